@@ -1,0 +1,11 @@
+//! Claude Code's hook protocol: the event table, payloads and replies.
+
+mod event;
+mod payload;
+mod reply;
+mod verdict;
+
+pub use event::{Class, Event, EventSpec, Mechanism, OnFault, Registration, Unmatched};
+pub use payload::{MAX_EVENT_BYTES, Payload, PayloadError, parse_json};
+pub use reply::{Answer, Reply, Stance};
+pub use verdict::Verdict;
