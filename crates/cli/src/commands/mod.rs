@@ -1,0 +1,28 @@
+//! The command line: one file for each command.
+
+mod events;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A policy enforcement point for Claude Code: a deny is a deny.
+#[derive(Parser)]
+#[command(name = "hookgate", version, after_help = "Example:\n  hookgate install")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Events(events::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self.command {
+            Command::Events(args) => events::run(&args),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Who is running the hook, and where.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// The account that runs this process.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Account {
+    /// The login name, or the numeric id where the system knows no name.
+    pub name: String,
+    /// The home that the system has on record, which no environment variable can move.
+    pub home: Option<PathBuf>,
+}
+
+impl Account {
+    #[cfg(unix)]
+    pub fn current() -> Self {
+        let uid = nix::unistd::geteuid();
+        match nix::unistd::User::from_uid(uid) {
+            Ok(Some(user)) => Self { name: user.name, home: Some(user.dir).filter(|home| home.is_absolute()) },
+            _ => Self { name: uid.to_string(), home: None },
+        }
+    }
+
+    #[cfg(windows)]
+    pub fn current() -> Self {
+        Self { name: env::var("USERNAME").unwrap_or_default(), home: env::home_dir() }
+    }
+
+    /// Every folder that `~` may mean: the environment's, as a shell would expand it, and then the account's own.
+    pub fn homes(&self) -> Vec<PathBuf> {
+        let from_environment = ["HOME", "USERPROFILE"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+        let mut homes = Vec::new();
+        for home in from_environment.chain(self.home.clone()) {
+            if !home.as_os_str().is_empty() && !homes.contains(&home) {
+                homes.push(home);
+            }
+        }
+        homes
+    }
+
+    /// Where the ledger lives when `--state-dir` is not given.
+    pub fn state_dir(&self) -> PathBuf {
+        // Containers often run under an id with no home on record; only then does the environment have a say.
+        let recorded = self.home.clone().filter(|home| home.is_dir());
+        match recorded.or_else(|| self.homes().into_iter().find(|home| is_own_dir(home))) {
+            Some(home) => Self::state_dir_in(&home),
+            None => lasting_temp_dir().join(format!("hookgate-{}", self.name)),
+        }
+    }
+
+    /// The state folder of the account whose home is `home`.
+    pub fn state_dir_in(home: &Path) -> PathBuf {
+        home.join(".local").join("state").join("hookgate")
+    }
+}
+
+#[cfg(unix)]
+fn is_own_dir(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.is_absolute() && path.metadata().is_ok_and(|dir| dir.is_dir() && dir.uid() == nix::unistd::geteuid().as_raw())
+}
+
+#[cfg(windows)]
+fn is_own_dir(path: &Path) -> bool {
+    path.is_absolute() && path.is_dir()
+}
+
+fn lasting_temp_dir() -> PathBuf {
+    ["/var/tmp", "/tmp"].into_iter().map(PathBuf::from).find(|dir| dir.is_dir()).unwrap_or_else(env::temp_dir)
+}
+
+#[cfg(unix)]
+pub fn host_name() -> String {
+    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[cfg(windows)]
+pub fn host_name() -> String {
+    env::var("COMPUTERNAME").unwrap_or_default()
+}

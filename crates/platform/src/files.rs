@@ -1,0 +1,60 @@
+//! Files that only their owner can read, and writes that are all or nothing.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Who may read a file that is created.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Readers {
+    Owner,
+    Everyone,
+}
+
+/// Creates a folder and its missing parents, for the owner only.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Options that create a file for the owner only.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Replaces a file in one step, through a symlink if it is one. An existing file keeps its owner and mode.
+pub fn write_atomic(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    draft.write_all(bytes)?;
+    set_access(draft.as_file(), path.metadata().ok(), readers)?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+#[cfg(unix)]
+fn set_access(file: &fs::File, replaced: Option<fs::Metadata>, readers: Readers) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    match (replaced, readers) {
+        (Some(replaced), _) => {
+            if nix::unistd::geteuid().is_root() {
+                fchown(file, Some(replaced.uid()), Some(replaced.gid()))?;
+            }
+            file.set_permissions(replaced.permissions())
+        }
+        (None, Readers::Everyone) => file.set_permissions(fs::Permissions::from_mode(0o644)),
+        (None, Readers::Owner) => Ok(()),
+    }
+}
+
+/// On Windows a new file takes its folder's access list.
+#[cfg(windows)]
+fn set_access(_: &fs::File, _: Option<fs::Metadata>, _: Readers) -> io::Result<()> {
+    Ok(())
+}

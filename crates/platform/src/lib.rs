@@ -1,0 +1,9 @@
+//! What hookgate needs of the operating system. No other crate has platform-specific code.
+
+mod account;
+mod files;
+mod locations;
+
+pub use account::{Account, host_name};
+pub use files::{Readers, create_private_dir, private_file, write_atomic};
+pub use locations::{managed_policy_path, project_policy_path, temp_dirs, user_policy_path};
