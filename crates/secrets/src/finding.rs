@@ -1,0 +1,92 @@
+//! What a scan finds, and the placeholders that stand in for it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// What sort of value was found. It chooses the placeholder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    ApiKey,
+    Token,
+    Password,
+    PrivateKey,
+    PersonalData,
+}
+
+impl Kind {
+    pub const ALL: [Self; 5] = [Self::ApiKey, Self::Token, Self::Password, Self::PrivateKey, Self::PersonalData];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::ApiKey => "api-key",
+            Self::Token => "token",
+            Self::Password => "password",
+            Self::PrivateKey => "private-key",
+            Self::PersonalData => "personal-data",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub const fn placeholder(self) -> &'static str {
+        match self {
+            Self::ApiKey => "<REDACTED:api-key>",
+            Self::Token => "<REDACTED:token>",
+            Self::Password => "<REDACTED:password>",
+            Self::PrivateKey => "<REDACTED:private-key>",
+            Self::PersonalData => "<REDACTED:personal-data>",
+        }
+    }
+}
+
+/// One secret in a text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    /// The value alone, in bytes, on character boundaries.
+    pub range: Range<usize>,
+    pub kind: Kind,
+    /// What found it, such as `github-token`.
+    pub rule: Cow<'static, str>,
+    /// The value itself shows that it is a secret, so it is fit to refuse a prompt or a request on. False where only
+    /// its surroundings suggest it, as in `password = "..."`.
+    pub certain: bool,
+}
+
+/// Whether the text holds one of the placeholders that redaction writes.
+pub fn contains_placeholder(text: &str) -> bool {
+    Kind::ALL.iter().any(|kind| text.contains(kind.placeholder()))
+}
+
+/// Sorts findings and joins those that overlap. The joined one is named after a certain finding if there is one.
+pub fn merge(findings: &mut Vec<Finding>) {
+    findings.sort_by_key(|finding| finding.range.start);
+    findings.dedup_by(|later, kept| {
+        let overlaps = later.range.start < kept.range.end;
+        if overlaps {
+            let range = kept.range.start..kept.range.end.max(later.range.end);
+            if later.certain && !kept.certain {
+                std::mem::swap(kept, later);
+            }
+            kept.range = range;
+        }
+        overlaps
+    });
+}
+
+/// Puts placeholders in place of `findings`, which are sorted and apart, as `scan` and [`merge`] leave them.
+pub fn replace<'t>(text: &'t str, findings: &[Finding]) -> Cow<'t, str> {
+    if findings.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for finding in findings {
+        redacted.push_str(text.get(copied..finding.range.start).unwrap_or_default());
+        redacted.push_str(finding.kind.placeholder());
+        copied = finding.range.end;
+    }
+    redacted.push_str(text.get(copied..).unwrap_or_default());
+    Cow::Owned(redacted)
+}

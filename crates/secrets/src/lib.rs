@@ -1,0 +1,21 @@
+//! Finds credentials and personal data in text, and redacts them.
+//!
+//! Every table is built at compile time, so a [`Scanner`] is free to construct and a short text costs microseconds
+//! in a fresh process. Time is linear in the text.
+//!
+//! ```
+//! let line = format!("error: 401 for ghp_{}", "Zx81Qw3rTy7U".repeat(3));
+//! assert_eq!(hookgate_secrets::Scanner::default().redact(&line), "error: 401 for <REDACTED:token>");
+//! ```
+
+mod alphabet;
+mod finding;
+mod formats;
+mod names;
+mod pattern;
+mod scanner;
+
+pub use finding::{Finding, Kind, contains_placeholder, merge, replace};
+pub use names::is_secret_name;
+pub use pattern::{Pattern, PatternError};
+pub use scanner::Scanner;
