@@ -1,0 +1,52 @@
+//! Reads command text into one syntax tree, whichever shell it is for.
+
+mod tree;
+mod word;
+
+use std::fmt;
+
+pub use tree::{
+    Arm, Assignment, Branch, Command, Connector, Heredoc, Item, Kind, List, Pipeline, Redirect, RedirectKind, Simple,
+    Unknown,
+};
+pub use word::{Operator, Parameter, Part, Word};
+
+/// The longest command that is read, in bytes.
+pub const MAX_LENGTH: usize = 2 * 1024 * 1024;
+/// The deepest nesting that is read.
+pub const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Bash, `sh`, and the common forms of zsh.
+    Bash,
+    PowerShell,
+    Cmd,
+}
+
+/// A limit that the text passes. A syntax error is not one: it is a [`Kind::Unknown`] in the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LimitError {
+    TooLong,
+    TooDeep,
+}
+
+impl fmt::Display for LimitError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooLong => write!(f, "the command is longer than the limit of {} MiB", MAX_LENGTH >> 20),
+            Self::TooDeep => write!(f, "the command is nested deeper than the limit of {MAX_DEPTH} levels"),
+        }
+    }
+}
+
+impl std::error::Error for LimitError {}
+
+/// Reads `text` as `dialect` would.
+pub fn parse(text: &str, dialect: Dialect) -> Result<List, LimitError> {
+    if text.len() > MAX_LENGTH {
+        return Err(LimitError::TooLong);
+    }
+    let reason = format!("there is no reader for {dialect:?}");
+    Ok(Kind::Unknown(Unknown { reason, text: text.to_owned(), partial: List::default() }).into())
+}
