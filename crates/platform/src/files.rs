@@ -58,3 +58,9 @@ fn set_access(file: &fs::File, replaced: Option<fs::Metadata>, readers: Readers)
 fn set_access(_: &fs::File, _: Option<fs::Metadata>, _: Readers) -> io::Result<()> {
     Ok(())
 }
+
+/// Puts a folder's list of names on disk, so that a file just created in it survives a power cut.
+pub fn sync_dir(path: &Path) -> io::Result<()> {
+    // Windows cannot open a folder this way, and NTFS journals names itself.
+    if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
+}

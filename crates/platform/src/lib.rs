@@ -5,5 +5,5 @@ mod files;
 mod locations;
 
 pub use account::{Account, host_name};
-pub use files::{Readers, create_private_dir, private_file, write_atomic};
+pub use files::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
 pub use locations::{managed_policy_path, project_policy_path, temp_dirs, user_policy_path};

@@ -1,0 +1,253 @@
+//! What a record says. Everything outside [`Content`] is the envelope, which may leave the machine: it never holds a
+//! command, a path or an argument.
+
+use hookgate_protocol::Verdict;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::Checkpoint;
+
+/// One event as the gate reports it, or one administrative act.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    pub host: String,
+    pub user: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_use_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_type: Option<String>,
+    pub event: String,
+    pub class: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// `None` when the answer was neutral and no rule matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    pub enforced: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
+    /// The kind of fault that decided the answer in place of the policy. Its message is the content's `reason`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy_hash: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exposures: Vec<Exposure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<OutputChange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<Note>,
+    /// Written after the envelope. `None` also in a record whose content was detached.
+    #[serde(skip_serializing)]
+    pub content: Option<Content>,
+}
+
+/// What rules on trial would have decided.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trial {
+    pub verdict: Verdict,
+    pub rules: Vec<String>,
+}
+
+/// Secrets of one kind that were seen.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exposure {
+    pub rule: String,
+    pub count: u64,
+}
+
+/// How a tool's output was changed before the model saw it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OutputChange {
+    pub transforms: Vec<Transform>,
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+    /// In hex, as [`crate::Digest`] prints it.
+    pub sha256_before: String,
+    pub sha256_after: String,
+    /// Where the original is, relative to the state folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<String>,
+    /// The evidence guard dropped compaction and normalization.
+    pub guard_dropped: bool,
+}
+
+/// What one rule did to an output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transform {
+    /// `redact`, `compact` or `normalize`.
+    pub kind: String,
+    pub rule: String,
+    pub reason: String,
+    pub count: u64,
+}
+
+/// The body of an administrative record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub kind: NoteKind,
+    pub message: String,
+    /// For a prune, the last record that it removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<Checkpoint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    Recovery,
+    Prune,
+    ClientVersion,
+    Admin,
+    /// A kind from a later release.
+    #[serde(other)]
+    Other,
+}
+
+/// The detachable part of a record. The caller has already removed secrets from all of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Content {
+    pub payload: RecordedPayload,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<Action>,
+}
+
+/// A payload as JSON text, made with `value.into()`. Readers parse it only when they need it, so that a payload nested
+/// to the parser's limit cannot make its record unreadable.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RecordedPayload(Box<RawValue>);
+
+/// One thing that a call does.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Action {
+    pub kind: ActionKind,
+    /// The command, path, host, `server/tool`, effect or tool.
+    pub target: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ActionKind {
+    Run,
+    Read,
+    Write,
+    Delete,
+    Reach,
+    Mcp,
+    Effect,
+    Call,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl Entry {
+    /// An administrative record. The caller fills in `host` and `user`.
+    pub fn from_note(kind: NoteKind, message: impl Into<String>) -> Self {
+        let note = Note { kind, message: message.into(), through: None };
+        Self { event: "Note".into(), class: "admin".into(), note: Some(note), ..Self::default() }
+    }
+
+    pub fn actions(&self) -> &[Action] {
+        self.content.as_ref().map_or(&[], |content| &content.actions)
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        self.content.as_ref()?.reason.as_deref()
+    }
+
+    /// Every rule that had a part in the call: the deciding ones, those on trial and those of its other actions.
+    pub fn rules_fired(&self) -> impl Iterator<Item = &str> {
+        let on_trial = self.trial.iter().flat_map(|trial| &trial.rules);
+        let of_actions = self.actions().iter().flat_map(|action| &action.rules);
+        self.rules.iter().chain(on_trial).chain(of_actions).map(String::as_str)
+    }
+}
+
+impl RecordedPayload {
+    pub fn as_json(&self) -> &str {
+        self.0.get()
+    }
+
+    pub fn to_value(&self) -> serde_json::Result<Value> {
+        serde_json::from_str(self.as_json())
+    }
+}
+
+impl From<&Value> for RecordedPayload {
+    fn from(value: &Value) -> Self {
+        // A `Value` always serializes.
+        Self(serde_json::value::to_raw_value(value).unwrap_or_default())
+    }
+}
+
+impl From<Value> for RecordedPayload {
+    fn from(value: Value) -> Self {
+        Self::from(&value)
+    }
+}
+
+impl PartialEq for RecordedPayload {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_json() == other.as_json()
+    }
+}
+
+impl ActionKind {
+    pub const ALL: [Self; 9] = [
+        Self::Run,
+        Self::Read,
+        Self::Write,
+        Self::Delete,
+        Self::Reach,
+        Self::Mcp,
+        Self::Effect,
+        Self::Call,
+        Self::Unknown,
+    ];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Delete => "delete",
+            Self::Reach => "reach",
+            Self::Mcp => "mcp",
+            Self::Effect => "effect",
+            Self::Call => "call",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self::ALL.into_iter().find(|kind| kind.name() == name).unwrap_or_default()
+    }
+}

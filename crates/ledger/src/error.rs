@@ -1,0 +1,61 @@
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+/// Why the ledger could not be written or read. Each message is one line and names the repair.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot {verb} {path}: {cause}; {}", repair(cause))]
+    Io { verb: &'static str, path: PathBuf, cause: io::Error },
+    #[error("the ledger's lock {0} was not released in time; end the stuck hookgate process that holds it")]
+    Locked(PathBuf),
+    #[error("the system gave no random bytes ({0}); allow hookgate the getrandom call")]
+    Random(getrandom::Error),
+    #[error("cannot encode a record: {0}; report this as a bug")]
+    Encode(#[from] serde_json::Error),
+    #[error("{text:?} is not {expected}")]
+    Malformed { text: String, expected: &'static str },
+    #[error("{0} was written by a later release; upgrade hookgate")]
+    Newer(PathBuf),
+    #[error("there is no ledger in {0}: nothing was recorded there, or it was deleted")]
+    Absent(PathBuf),
+}
+
+impl Error {
+    pub(crate) fn is_full_disk(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
+    }
+}
+
+fn repair(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            "free space on that disk, for instance with `hookgate audit prune --keep 100MiB`"
+        }
+        ErrorKind::FileTooLarge => "raise the file size limit (`ulimit -f`)",
+        ErrorKind::PermissionDenied => "give that folder and its files back to this account, or use --state-dir",
+        ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
+            "move what is in the way, or name another folder with --state-dir"
+        }
+        _ => "repair that location, or name a writable folder with --state-dir",
+    }
+}
+
+/// Says what was being done, and to which file, when an I/O call failed.
+pub(crate) trait Doing<T> {
+    fn doing(self, verb: &'static str, path: &Path) -> Result<T, Error>;
+}
+
+impl<T> Doing<T> for io::Result<T> {
+    fn doing(self, verb: &'static str, path: &Path) -> Result<T, Error> {
+        self.map_err(|cause| Error::Io { verb, path: path.into(), cause })
+    }
+}
+
+/// Turns "no such file" into `None`.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
