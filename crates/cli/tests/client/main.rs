@@ -1,0 +1,11 @@
+//! The binary with the real Claude Code, each test in a sealed box.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
+
+mod sealed;
+
+use hookgate_sandbox::{Builder, Sandbox};
+
+/// A box with `hookgate` and `claude` on its `PATH`.
+fn sandbox() -> Builder {
+    Sandbox::builder().hookgate(env!("CARGO_BIN_EXE_hookgate"))
+}

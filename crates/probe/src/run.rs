@@ -1,0 +1,136 @@
+//! One headless run of the client: what goes in, and what came of it.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::ToolCall;
+
+/// What the user types, what the model then does, and how the client is started.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub prompt: String,
+    pub turns: Vec<Vec<ToolCall>>,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub timeout: Duration,
+}
+
+impl Run {
+    pub fn new(prompt: &str) -> Self {
+        let timeout = Duration::from_secs(90);
+        Self { prompt: prompt.to_owned(), turns: Vec::new(), args: Vec::new(), env: Vec::new(), timeout }
+    }
+
+    /// A run in which the model makes one Bash call, which the client's own permissions allow.
+    pub fn bash(command: &str) -> Self {
+        Self::new("go").turn([ToolCall::bash(command)]).args(["--allowedTools", "Bash"])
+    }
+
+    /// Adds a turn in which the model makes these calls.
+    pub fn turn(mut self, calls: impl IntoIterator<Item = ToolCall>) -> Self {
+        self.turns.push(calls.into_iter().collect());
+        self
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// All of the client's arguments.
+    pub fn command_line(&self) -> Vec<&str> {
+        let headless = ["-p", &self.prompt, "--output-format", "stream-json", "--verbose"];
+        headless.into_iter().chain(self.args.iter().map(String::as_str)).collect()
+    }
+}
+
+/// The variables that point a client at the scripted model and keep it off the network otherwise.
+pub fn model_environment(url: &str) -> [(&str, &str); 4] {
+    [
+        ("ANTHROPIC_BASE_URL", url),
+        ("ANTHROPIC_API_KEY", "scripted-model"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("DISABLE_AUTOUPDATER", "1"),
+    ]
+}
+
+/// What came of a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// `None` when a signal ended the client.
+    pub exit: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    /// Every body that the model received.
+    pub requests: Vec<Value>,
+}
+
+/// What the model was told of a tool call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolResult {
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Report {
+    /// The client's `stream-json` lines.
+    pub fn stream(&self) -> Vec<Value> {
+        self.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    /// The text of the client's last word to the user.
+    pub fn result(&self) -> String {
+        let lines = self.stream();
+        let last = lines.iter().rfind(|line| text_at(line, "type") == "result");
+        last.map(|line| text_at(line, "result")).unwrap_or_default().to_owned()
+    }
+
+    /// Whether any string in any request holds this text.
+    pub fn model_saw(&self, text: &str) -> bool {
+        self.requests.iter().any(|request| mentions(request, text))
+    }
+
+    /// The result of each tool call, in order, as the model first received it.
+    pub fn tool_results(&self) -> Vec<ToolResult> {
+        let messages = self.requests.iter().flat_map(|request| list_at(request, "messages"));
+        let blocks = messages.flat_map(|message| list_at(message, "content"));
+        let mut seen = std::collections::HashSet::new();
+        blocks
+            .filter(|block| text_at(block, "type") == "tool_result" && seen.insert(text_at(block, "tool_use_id")))
+            .map(|block| {
+                let parts: Vec<_> = list_at(block, "content").iter().map(|part| text_at(part, "text")).collect();
+                ToolResult {
+                    text: if parts.is_empty() { text_at(block, "content").to_owned() } else { parts.join("\n") },
+                    is_error: block.get("is_error") == Some(&Value::Bool(true)),
+                }
+            })
+            .collect()
+    }
+}
+
+fn text_at<'a>(value: &'a Value, key: &str) -> &'a str {
+    value.get(key).and_then(Value::as_str).unwrap_or_default()
+}
+
+fn list_at<'a>(value: &'a Value, key: &str) -> &'a [Value] {
+    value.get(key).and_then(Value::as_array).map(Vec::as_slice).unwrap_or_default()
+}
+
+fn mentions(value: &Value, text: &str) -> bool {
+    match value {
+        Value::String(string) => string.contains(text),
+        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
+        Value::Object(fields) => fields.values().any(|field| mentions(field, text)),
+        _ => false,
+    }
+}

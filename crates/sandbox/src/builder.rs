@@ -1,0 +1,106 @@
+//! What a box holds when it starts.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{CLIENT, HOME, HOOKGATE, MANAGED_SETTINGS, PROJECT, Sandbox, client_binary};
+
+/// The box's own folders, which the test can also read and write from outside.
+const WRITABLE: [&str; 6] = ["etc", "home", "opt", "sandbox", "tmp", "var"];
+
+#[must_use]
+pub struct Builder {
+    root: TempDir,
+    mounts: Vec<(PathBuf, String)>,
+    env: Vec<(String, String)>,
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        let root = TempDir::with_prefix("hookgate-sandbox-").unwrap();
+        for folder in WRITABLE.into_iter().chain([PROJECT, "/var/tmp", "/etc/claude-code"]) {
+            fs::create_dir_all(on_host(root.path(), &Path::new("/").join(folder))).unwrap();
+        }
+        Self { root, mounts: Vec::new(), env: Vec::new() }
+            .file("/etc/passwd", &format!("dev:x:1000:1000::{HOME}:/bin/bash\n"))
+            .file("/etc/group", "dev:x:1000:\n")
+            .file("/etc/hosts", "127.0.0.1 localhost\n")
+            .env("HOME", HOME)
+            .env("USER", "dev")
+            .env("SHELL", "/bin/bash")
+            .env("LANG", "C.UTF-8")
+            .env("PATH", "/opt/bin:/opt/client:/usr/bin:/bin")
+    }
+
+    /// A file, relative to the project or under `/etc`, `/home`, `/opt`, `/tmp` or `/var`. With `#!` it is executable.
+    pub fn file(self, path: &str, text: &str) -> Self {
+        write(self.root.path(), path, text);
+        self
+    }
+
+    pub fn managed_settings(self, settings: &Value) -> Self {
+        self.file(MANAGED_SETTINGS, &settings.to_string())
+    }
+
+    /// Puts this binary at [`HOOKGATE`]; in the binary's own tests, `env!("CARGO_BIN_EXE_hookgate")`.
+    pub fn hookgate(self, binary: impl AsRef<Path>) -> Self {
+        self.mount(binary, HOOKGATE)
+    }
+
+    /// Shows a file or folder of the host inside, read-only.
+    pub fn mount(mut self, host: impl AsRef<Path>, inside: &str) -> Self {
+        self.mounts.push((host.as_ref().to_owned(), inside.to_owned()));
+        self
+    }
+
+    /// A variable for everything that runs in the box.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn start(self) -> Sandbox {
+        let mut bwrap = Command::new("bwrap");
+        bwrap.args(["--unshare-all", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"]);
+        bwrap.args(["--die-with-parent", "--new-session", "--clearenv", "--proc", "/proc", "--dev", "/dev"]);
+        bwrap.args(["--ro-bind", "/usr", "/usr"]);
+        for folder in ["bin", "sbin", "lib", "lib64"] {
+            bwrap.args(["--symlink", &format!("usr/{folder}"), &format!("/{folder}")]);
+        }
+        for folder in WRITABLE {
+            bwrap.arg("--bind").arg(self.root.path().join(folder)).arg(format!("/{folder}"));
+        }
+        // Debian reaches programs such as awk through here.
+        bwrap.args(["--ro-bind-try", "/etc/alternatives", "/etc/alternatives"]);
+        bwrap.arg("--ro-bind").arg(client_binary()).arg(CLIENT);
+        for (host, inside) in &self.mounts {
+            bwrap.arg("--ro-bind").arg(host).arg(inside);
+        }
+        for (name, value) in &self.env {
+            bwrap.args(["--setenv", name, value]);
+        }
+        bwrap.args(["--chdir", PROJECT]);
+        Sandbox::launch(bwrap, self.root)
+    }
+}
+
+/// Where a path of the box is on the host.
+pub(crate) fn on_host(root: &Path, inside: &Path) -> PathBuf {
+    let absolute = Path::new(PROJECT).join(inside);
+    let relative = absolute.strip_prefix("/").unwrap();
+    assert!(WRITABLE.iter().any(|top| relative.starts_with(top)), "{} is not the box's own", absolute.display());
+    root.join(relative)
+}
+
+pub(crate) fn write(root: &Path, inside: &str, text: &str) {
+    let path = on_host(root, inside.as_ref());
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, text).unwrap();
+    let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
+    fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+}
