@@ -1,0 +1,273 @@
+//! What a call does.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::marks;
+
+/// How much of an action's text a refusal shows.
+const SHOWN_CHARS: usize = 160;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Run(Run),
+    File(FileAccess),
+    /// Contact with a host, by its lower-case name.
+    Reach {
+        host: String,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+    },
+    /// Something that is only known when the call runs.
+    Unknown {
+        kind: UnknownKind,
+        detail: String,
+    },
+    Effect {
+        kind: EffectKind,
+        detail: String,
+    },
+    /// The tool or event itself, when it yields nothing else.
+    Call {
+        name: String,
+    },
+}
+
+/// A program with its arguments read as the program reads them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Run {
+    /// In lower case, without folder or `.exe`.
+    pub(crate) program: String,
+    /// The program's other names.
+    pub(crate) aliases: Vec<&'static str>,
+    /// Subcommands, then operands.
+    pub(crate) words: Vec<Positional>,
+    /// How many of the words are known to be subcommands.
+    pub(crate) subcommands: usize,
+    pub(crate) options: Vec<GivenOption>,
+    /// Standard input, as far as the command spells it out.
+    pub(crate) input: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Positional {
+    pub text: String,
+    /// A subcommand's other names.
+    pub aliases: Vec<&'static str>,
+    /// It follows an option that the program's data lacks, so it may be that option's value.
+    pub maybe_value: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct GivenOption {
+    /// Every spelling, with its dashes, separated by spaces.
+    pub spellings: String,
+    pub value: Option<String>,
+    /// False for a guess, such as one letter of what may be a bundle.
+    pub certain: bool,
+}
+
+impl GivenOption {
+    /// `name` is any spelling, with or without dashes.
+    pub fn is(&self, name: &str) -> bool {
+        self.spellings.split(' ').any(|spelling| spelling.trim_start_matches('-') == name.trim_start_matches('-'))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileAccess {
+    pub(crate) access: Access,
+    /// Absolute. It may hold wildcards and holes.
+    pub(crate) path: String,
+    /// Where its links lead, and what its wildcards match on disk.
+    pub(crate) also: Vec<String>,
+    pub(crate) recursive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// The contents are shown, copied or sent.
+    Read,
+    /// Names or sizes are shown, or a program loads the contents and shows none.
+    Inspect,
+    Overwrite,
+    /// Nothing that exists is changed.
+    Create,
+    /// Mode, owner or flags change.
+    Attributes,
+    Delete,
+    /// The path goes away, with everything below it, but its data is kept elsewhere.
+    Move,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum UnknownKind {
+    /// The name of the program, or its subcommand.
+    Program,
+    /// Text that a shell will run.
+    Code,
+    /// The target of a recursive delete.
+    DeleteTarget,
+    /// Any other path.
+    Path,
+    /// The host of a request.
+    Host,
+    /// Part of a command could not be parsed.
+    Syntax,
+    /// A wildcard selects more files than are looked at.
+    Files,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum EffectKind {
+    /// Text from the network is run as code.
+    DownloadedCode,
+    /// A variable that is named like a secret is printed.
+    SecretPrinted,
+    /// The whole environment is printed.
+    EnvironmentPrinted,
+    /// A prompt holds a credential. The detail is its kind.
+    SecretInPrompt,
+    /// A URL or an outgoing request holds a credential. The detail is its kind.
+    SecretSent,
+    /// Changed settings no longer keep the gate in force.
+    GateWeakened,
+    /// An SQL statement is run. The detail is the statement in lower case, without comments or string contents.
+    Sql,
+    /// A function starts copies of itself without end.
+    ForkBomb,
+}
+
+impl Action {
+    /// The column of the access map.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Run(_) => "run",
+            Self::File(file) => match file.access {
+                Access::Read | Access::Inspect => "read",
+                Access::Overwrite | Access::Create | Access::Attributes => "write",
+                Access::Delete | Access::Move => "delete",
+            },
+            Self::Reach { .. } => "reach",
+            Self::Mcp { .. } => "mcp",
+            Self::Unknown { .. } => "unknown",
+            Self::Effect { .. } => "effect",
+            Self::Call { .. } => "call",
+        }
+    }
+
+    /// The program, path, host or `server/tool`.
+    pub fn target(&self) -> String {
+        match self {
+            Self::Run(run) => marks::shown(&run.program),
+            Self::File(file) => marks::shown(&file.path),
+            Self::Reach { host } => marks::shown(host),
+            Self::Mcp { server, tool } => format!("{server}/{tool}"),
+            Self::Unknown { kind, .. } => kind.description().to_owned(),
+            Self::Effect { kind, .. } => kind.description().to_owned(),
+            Self::Call { name } => name.clone(),
+        }
+    }
+
+    /// The program's main name, in lower case, as `CommandCondition::programs` gives it.
+    pub fn program(&self) -> Option<&str> {
+        match self {
+            Self::Run(run) => Some(&run.program),
+            _ => None,
+        }
+    }
+}
+
+impl UnknownKind {
+    const fn description(self) -> &'static str {
+        match self {
+            Self::Program => "a program that cannot be known",
+            Self::Code => "shell code that cannot be known",
+            Self::DeleteTarget => "a recursive delete of a path that cannot be known",
+            Self::Path => "a path that cannot be known",
+            Self::Host => "a host that cannot be known",
+            Self::Syntax => "a command that cannot be parsed",
+            Self::Files => "more files than can be checked",
+        }
+    }
+}
+
+impl EffectKind {
+    const fn description(self) -> &'static str {
+        match self {
+            Self::DownloadedCode => "run downloaded code",
+            Self::SecretPrinted => "print a secret variable",
+            Self::EnvironmentPrinted => "print the environment",
+            Self::SecretInPrompt => "a secret in the prompt",
+            Self::SecretSent => "send a secret",
+            Self::GateWeakened => "settings that weaken the gate",
+            Self::Sql => "run SQL",
+            Self::ForkBomb => "start processes without end",
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let detailed = |what: &str, detail: &str| match detail {
+            "" => what.to_owned(),
+            _ => format!("{what} ({detail})"),
+        };
+        let text = match self {
+            Self::Run(run) => format!("run {}", run.summary()),
+            Self::File(file) => file.summary(),
+            Self::Reach { host } => format!("reach {host}"),
+            Self::Mcp { server, tool } => format!("call {tool} on the MCP server {server}"),
+            Self::Unknown { kind, detail } => detailed(kind.description(), detail),
+            Self::Effect { kind, detail } => detailed(kind.description(), detail),
+            Self::Call { name } => name.clone(),
+        };
+        let line = marks::shown(&text).replace(char::is_control, " ");
+        match line.char_indices().nth(SHOWN_CHARS).and_then(|(at, _)| line.get(..at)) {
+            Some(start) => write!(formatter, "{start}…"),
+            None => formatter.write_str(&line),
+        }
+    }
+}
+
+impl Run {
+    /// Values of options are left out: they are where passwords go.
+    fn summary(&self) -> String {
+        let words = self.words.iter().filter(|word| !word.maybe_value).map(|word| word.text.as_str());
+        let options = self.options.iter().filter(|option| option.certain);
+        let options = options.filter_map(|option| option.spellings.rsplit(' ').next());
+        let (subcommands, operands) = (words.clone().take(self.subcommands), words.skip(self.subcommands));
+        [self.program.as_str()]
+            .into_iter()
+            .chain(subcommands)
+            .chain(options)
+            .chain(operands)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+impl FileAccess {
+    fn summary(&self) -> String {
+        let verb = match self.access {
+            Access::Read => "read",
+            Access::Inspect => "inspect",
+            Access::Overwrite => "write",
+            Access::Create => "create",
+            Access::Attributes => "change the attributes of",
+            Access::Delete => "delete",
+            Access::Move => "move",
+        };
+        let recursively = if self.recursive { " recursively" } else { "" };
+        match self.also.first().filter(|_| marks::is_literal(&self.path)) {
+            Some(real) => format!("{verb} {} (a link to {real}){recursively}", self.path),
+            None => format!("{verb} {}{recursively}", self.path),
+        }
+    }
+}

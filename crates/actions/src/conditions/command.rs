@@ -1,0 +1,230 @@
+//! The `command` key of a rule.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Certainty;
+use crate::action::{GivenOption, Positional, Run};
+use crate::glob::{self, Case};
+use crate::shorthand::{OneOrMany, ShortOrTable, short_or_table};
+use crate::{Action, Host, Patterns, marks};
+
+short_or_table! {
+    /// A program that is run, however it is wrapped or nested. A bare glob or list names programs.
+    CommandCondition(Patterns | CommandTable)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CommandTable {
+    /// The program's name, without its folder.
+    program: Option<Patterns>,
+    /// The first words that are not options, such as "push" or "db reset".
+    subcommand: Option<Patterns>,
+    /// Options of which one is given, or a table of options that all have the stated values.
+    option: Option<Options>,
+    /// Options of which none is given.
+    without: Option<OneOrMany<String>>,
+    /// One of the words after the subcommand.
+    operand: Option<Patterns>,
+    /// Any operand, any option's value, or the text given on standard input.
+    text: Option<Patterns>,
+}
+
+impl From<Patterns> for CommandTable {
+    fn from(program: Patterns) -> Self {
+        Self { program: Some(program), ..Self::default() }
+    }
+}
+
+impl CommandCondition {
+    /// The programs as `Action::program` names them, if the condition names only literal ones.
+    pub fn programs(&self) -> Option<Vec<String>> {
+        Some(self.0.program.as_ref()?.literals()?.into_iter().map(str::to_ascii_lowercase).collect())
+    }
+
+    pub(super) fn holds(&self, action: &Action, _: &Host, certainty: Certainty) -> bool {
+        let (Action::Run(run), wanted) = (action, &self.0) else { return false };
+        let is_program = |pattern: &str| is_named(pattern, &run.program, &run.aliases);
+        if !wanted.program.as_ref().is_none_or(|program| program.select(is_program)) {
+            return false;
+        }
+        let has_operand = |operands: &[Positional]| {
+            wanted.operand.as_ref().is_none_or(|wanted| operands.iter().any(|word| is_text(wanted, &word.text)))
+        };
+        let has_words = match &wanted.subcommand {
+            Some(wanted) => {
+                wanted.select(|path| after_subcommand(path, &run.words, certainty).is_some_and(has_operand))
+            }
+            None => has_operand(&run.words),
+        };
+        let is_given = |name: &String| given(run, name, certainty.opposite()).next().is_some();
+        has_words
+            && wanted.option.as_ref().is_none_or(|options| options.hold(run, certainty))
+            && !wanted.without.as_ref().is_some_and(|names| names.0.iter().any(is_given))
+            && wanted.text.as_ref().is_none_or(|wanted| texts(run).any(|text| is_text(wanted, text)))
+    }
+}
+
+fn is_named(pattern: &str, name: &str, aliases: &[&str]) -> bool {
+    [name].iter().chain(aliases).any(|name| glob::matches(pattern, name, Case::Ignored))
+}
+
+fn is_text(wanted: &Patterns, text: &str) -> bool {
+    wanted.matches_ignoring_case(&marks::unglobbed(text))
+}
+
+fn texts(run: &Run) -> impl Iterator<Item = &str> {
+    let values = run.options.iter().filter_map(|option| option.value.as_deref());
+    let input = Some(run.input.trim()).filter(|input| !input.is_empty());
+    run.words.iter().map(|word| word.text.as_str()).chain(values).chain(input)
+}
+
+/// The words that follow the subcommand, if they start with it.
+fn after_subcommand<'a>(path: &str, mut words: &'a [Positional], certainty: Certainty) -> Option<&'a [Positional]> {
+    for wanted in path.split_whitespace() {
+        loop {
+            let (word, rest) = words.split_first()?;
+            words = rest;
+            if word.maybe_value && certainty == Certainty::Surely {
+                return None;
+            } else if is_named(wanted, &word.text, &word.aliases) {
+                break;
+            } else if !word.maybe_value {
+                return None;
+            }
+        }
+    }
+    Some(words)
+}
+
+fn given<'a>(run: &'a Run, name: &'a str, certainty: Certainty) -> impl Iterator<Item = &'a GivenOption> {
+    run.options.iter().filter(move |option| option.is(name) && (option.certain || certainty == Certainty::May))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+enum Options {
+    AnyOf(OneOrMany<String>),
+    AllOf(BTreeMap<String, OptionValue>),
+}
+
+impl Options {
+    fn hold(&self, run: &Run, certainty: Certainty) -> bool {
+        match self {
+            Self::AnyOf(names) => names.0.iter().any(|name| given(run, name, certainty).next().is_some()),
+            Self::AllOf(table) => table.iter().all(|(name, wanted)| match wanted {
+                OptionValue::Given(true) => given(run, name, certainty).next().is_some(),
+                OptionValue::Given(false) => given(run, name, certainty.opposite()).next().is_none(),
+                OptionValue::Like(wanted) => {
+                    let fits = |option: &GivenOption| option.value.as_ref().is_some_and(|value| is_text(wanted, value));
+                    // A repeated option may override its earlier value, or add to it.
+                    given(run, name, certainty).any(fits)
+                        && (certainty == Certainty::May || given(run, name, certainty).all(fits))
+                }
+            }),
+        }
+    }
+}
+
+/// What a table of options is read as, before it becomes `Options`.
+struct WrittenOptions(Options);
+
+impl From<OneOrMany<String>> for WrittenOptions {
+    fn from(names: OneOrMany<String>) -> Self {
+        Self(Options::AnyOf(names))
+    }
+}
+
+impl<'de> Deserialize<'de> for WrittenOptions {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        BTreeMap::deserialize(deserializer).map(|table| Self(Options::AllOf(table)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Options {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Self::deserialize(deserializer);
+        }
+        let visitor = ShortOrTable::<OneOrMany<String>, WrittenOptions>(std::marker::PhantomData);
+        deserializer.deserialize_any(visitor).map(|written| written.0)
+    }
+}
+
+impl Serialize for Options {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            _ if !serializer.is_human_readable() => Self::serialize(self, serializer),
+            Self::AnyOf(names) => names.serialize(serializer),
+            Self::AllOf(table) => table.serialize(serializer),
+        }
+    }
+}
+
+impl JsonSchema for Options {
+    fn schema_name() -> Cow<'static, str> {
+        "Options".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let value = json_schema!({ "anyOf": [{ "type": "boolean" }, generator.subschema_for::<Patterns>()] });
+        let names = generator.subschema_for::<OneOrMany<String>>();
+        json_schema!({ "anyOf": [names, { "type": "object", "additionalProperties": value }] })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+enum OptionValue {
+    Given(bool),
+    Like(Patterns),
+}
+
+impl Serialize for OptionValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            _ if !serializer.is_human_readable() => Self::serialize(self, serializer),
+            Self::Given(given) => given.serialize(serializer),
+            Self::Like(patterns) => patterns.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for OptionValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(WrittenValue)
+        } else {
+            Self::deserialize(deserializer)
+        }
+    }
+}
+
+struct WrittenValue;
+
+impl<'de> Visitor<'de> for WrittenValue {
+    type Value = OptionValue;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("true, false, a glob or a list of globs")
+    }
+
+    fn visit_bool<E: Error>(self, given: bool) -> Result<OptionValue, E> {
+        Ok(OptionValue::Given(given))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<OptionValue, E> {
+        Patterns::deserialize(StrDeserializer::new(text)).map(OptionValue::Like)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<OptionValue, A::Error> {
+        Patterns::deserialize(SeqAccessDeserializer::new(items)).map(OptionValue::Like)
+    }
+}

@@ -1,0 +1,128 @@
+//! The conditions that a rule puts on an action.
+//!
+//! An action can stand for several things: `cat .env*`, a link and its target, an option that may have taken the next
+//! word. So each condition answers two questions. `matches` says whether the action **may** be what the condition
+//! describes, and suits rules that deny or ask. `covers` says whether it **surely** is, and suits whatever lets an
+//! action through: allow and approve rules, `unless` and exceptions.
+
+mod command;
+mod path;
+mod path_pattern;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use command::CommandCondition;
+pub use path::PathCondition;
+
+use crate::shorthand::{OneOrMany, short_or_table};
+use crate::{Action, EffectKind, Host, Patterns, UnknownKind, marks};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Certainty {
+    May,
+    Surely,
+}
+
+impl Certainty {
+    const fn opposite(self) -> Self {
+        match self {
+            Self::May => Self::Surely,
+            Self::Surely => Self::May,
+        }
+    }
+}
+
+macro_rules! questions {
+    ($($condition:ty),*) => {$(
+        impl $condition {
+            /// Whether the action may be what this describes. For rules that deny or ask.
+            pub fn matches(&self, action: &Action, host: &Host) -> bool {
+                self.holds(action, host, Certainty::May)
+            }
+
+            /// Whether the action surely is what this describes. For allow, approve, `unless` and exceptions.
+            pub fn covers(&self, action: &Action, host: &Host) -> bool {
+                self.holds(action, host, Certainty::Surely)
+            }
+        }
+    )*};
+}
+questions!(CommandCondition, PathCondition, HostCondition, McpCondition, UnknownCondition, EffectCondition);
+
+/// The host that is reached, by name or address, without a port.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct HostCondition(Patterns);
+
+impl HostCondition {
+    fn holds(&self, action: &Action, _: &Host, _: Certainty) -> bool {
+        matches!(action, Action::Reach { host } if self.0.matches_ignoring_case(host))
+    }
+}
+
+short_or_table! {
+    /// A call of an MCP tool. A bare glob or list names servers.
+    McpCondition(Patterns | McpTable)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct McpTable {
+    /// The server's name.
+    server: Option<Patterns>,
+    /// The tool's name, without the server's.
+    tool: Option<Patterns>,
+}
+
+impl From<Patterns> for McpTable {
+    fn from(server: Patterns) -> Self {
+        Self { server: Some(server), tool: None }
+    }
+}
+
+impl McpCondition {
+    fn holds(&self, action: &Action, _: &Host, _: Certainty) -> bool {
+        let Action::Mcp { server, tool } = action else { return false };
+        self.0.server.as_ref().is_none_or(|wanted| wanted.matches(server))
+            && self.0.tool.as_ref().is_none_or(|wanted| wanted.matches(tool))
+    }
+}
+
+/// Something that is only known when the call runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct UnknownCondition(OneOrMany<UnknownKind>);
+
+impl UnknownCondition {
+    fn holds(&self, action: &Action, _: &Host, _: Certainty) -> bool {
+        matches!(action, Action::Unknown { kind, .. } if self.0.0.contains(kind))
+    }
+}
+
+short_or_table! {
+    /// What a call brings about beyond programs, files and hosts. A bare name or list gives the kinds.
+    EffectCondition(OneOrMany<EffectKind> | EffectTable)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct EffectTable {
+    kind: OneOrMany<EffectKind>,
+    /// The statement, the kind of secret or the variable's name.
+    detail: Option<Patterns>,
+}
+
+impl From<OneOrMany<EffectKind>> for EffectTable {
+    fn from(kind: OneOrMany<EffectKind>) -> Self {
+        Self { kind, detail: None }
+    }
+}
+
+impl EffectCondition {
+    fn holds(&self, action: &Action, _: &Host, _: Certainty) -> bool {
+        let Action::Effect { kind, detail } = action else { return false };
+        self.0.kind.0.contains(kind)
+            && self.0.detail.as_ref().is_none_or(|wanted| wanted.matches_ignoring_case(&marks::unglobbed(detail)))
+    }
+}

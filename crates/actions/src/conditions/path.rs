@@ -1,0 +1,113 @@
+//! The `path` key of a rule.
+
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::Certainty;
+use super::path_pattern::{self, Reach, Subject};
+use crate::action::{Access, FileAccess};
+use crate::shorthand::{OneOrMany, short_or_table};
+use crate::{Action, Host, Patterns, marks};
+
+short_or_table! {
+    /// A file or folder that is touched, by any tool or program. A bare glob or list stands for every access.
+    PathCondition(PathPatterns | PathTable)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PathTable {
+    /// Globs that may start with `~`, `{project}`, `{temp}` or `{hookgate}`. An entry that starts with `!` excludes.
+    glob: Option<PathPatterns>,
+    /// What is done to the path. Left out: anything.
+    access: Option<OneOrMany<AccessName>>,
+    /// Whether a whole tree is taken. A delete by wildcard counts as one.
+    recursive: Option<bool>,
+}
+
+impl From<PathPatterns> for PathTable {
+    fn from(glob: PathPatterns) -> Self {
+        Self { glob: Some(glob), access: None, recursive: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(transparent)]
+struct PathPatterns(Patterns);
+
+impl<'de> Deserialize<'de> for PathPatterns {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return Patterns::deserialize(deserializer).map(Self);
+        }
+        let written = OneOrMany::<String>::deserialize(deserializer)?.0;
+        let globs: Result<Vec<_>, _> = written.iter().map(|glob| path_pattern::checked(glob)).collect();
+        globs.and_then(Patterns::new).map(Self).map_err(D::Error::custom)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum AccessName {
+    /// The contents are shown, copied or sent.
+    Read,
+    /// Names or sizes are shown, or a program loads the contents and shows none.
+    Inspect,
+    /// Any of overwrite, create and attributes.
+    Write,
+    /// The contents may be changed or replaced.
+    Overwrite,
+    /// Something new is made, and nothing that exists is changed.
+    Create,
+    /// Mode, owner or flags change.
+    Attributes,
+    /// The path is removed or moved away.
+    Delete,
+}
+
+impl AccessName {
+    const fn includes(self, access: Access) -> bool {
+        matches!(
+            (self, access),
+            (Self::Read, Access::Read)
+                | (Self::Inspect, Access::Inspect)
+                | (Self::Write | Self::Overwrite, Access::Overwrite)
+                | (Self::Write | Self::Create, Access::Create)
+                | (Self::Write | Self::Attributes, Access::Attributes)
+                | (Self::Delete, Access::Delete | Access::Move)
+        )
+    }
+}
+
+impl PathCondition {
+    pub(super) fn holds(&self, action: &Action, host: &Host, certainty: Certainty) -> bool {
+        let (Action::File(file), wanted) = (action, &self.0) else { return false };
+        let in_bulk = file.recursive || (file.access == Access::Delete && file.path.contains(marks::STAR));
+        if !wanted.access.as_ref().is_none_or(|names| names.0.iter().any(|name| name.includes(file.access)))
+            || wanted.recursive.is_some_and(|recursive| recursive != in_bulk)
+        {
+            return false;
+        }
+        let Some(PathPatterns(globs)) = &wanted.glob else { return true };
+        let selects = |path: &String| {
+            let subject = Subject::new(path, reach(file), host);
+            globs.included().any(|glob| subject.fits(glob, certainty))
+                && !globs.excluded().any(|glob| subject.fits(glob, certainty.opposite()))
+        };
+        let mut spellings = [&file.path].into_iter().chain(&file.also);
+        match certainty {
+            Certainty::May => spellings.any(selects),
+            Certainty::Surely => spellings.all(selects),
+        }
+    }
+}
+
+fn reach(file: &FileAccess) -> Reach {
+    match file.access {
+        Access::Move => Reach::Everything,
+        _ if !file.recursive => Reach::Itself,
+        Access::Delete => Reach::Everything,
+        _ => Reach::Nearby,
+    }
+}

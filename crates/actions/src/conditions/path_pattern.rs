@@ -1,0 +1,259 @@
+//! Compares a rule's path glob with a path that may itself hold wildcards and holes.
+
+use super::Certainty;
+use crate::glob::{self, Case};
+use crate::host::{Host, Root};
+use crate::{marks, paths};
+
+const PLACEHOLDERS: [(&str, Root); 4] =
+    [("~", Root::Home), ("{project}", Root::Project), ("{temp}", Root::Temp), ("{hookgate}", Root::Own)];
+
+/// With the root's own, a glob's segments have to fit the bits of `States`.
+const MAX_SEGMENTS: usize = 48;
+
+/// Validates a glob as it was written, and gives Windows paths their one spelling.
+pub fn checked(written: &str) -> Result<String, String> {
+    let (sign, glob) = written.strip_prefix('!').map_or(("", written), |rest| ("!", rest));
+    let glob = match paths::from_windows(glob) {
+        Some(unix) => unix,
+        None if glob.starts_with("~\\") => glob.replace('\\', "/"),
+        None => glob.to_owned(),
+    };
+    let rest = split_root(&glob).map_or(glob.as_str(), |(_, rest)| rest);
+    let group = rest.split('{').skip(1).filter_map(|after| after.split_once('}')).find(|(name, _)| !name.contains(','));
+    if let Some((name, _)) = group.filter(|_| !rest.contains("\\{")) {
+        return Err(format!(
+            "`{{{name}}}` has no meaning here; a path may start with ~, {{project}}, {{temp}} or {{hookgate}}"
+        ));
+    }
+    if glob.is_empty() || glob.starts_with('$') || paths::segments(rest).any(|name| name == "..") {
+        return Err(format!("`{written}` matches no path; start it with /, ~, {{project}} or **, and leave out `..`"));
+    }
+    if paths::segments(rest).count() > MAX_SEGMENTS {
+        return Err(format!("a path pattern has at most {MAX_SEGMENTS} segments"));
+    }
+    Ok([sign, &glob].concat())
+}
+
+fn split_root(glob: &str) -> Option<(Root, &str)> {
+    PLACEHOLDERS.iter().find_map(|&(name, root)| {
+        glob.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('/')).map(|rest| (root, rest))
+    })
+}
+
+/// What an action on a folder does to the paths below it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Itself,
+    /// It takes them all, unless the folder is as wide as the project or a home: `grep -r x .` is not aimed at any.
+    Nearby,
+    Everything,
+}
+
+/// One segment of a rule's glob.
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    /// Part of a root, which is never a pattern.
+    Literal(&'a str),
+    Glob(&'a str),
+    AnyDepth,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fit {
+    No,
+    /// Only because the path's segment, such as `*.json`, could be many things.
+    Loose,
+    /// Because the rule's segment takes any name.
+    Trivial,
+    Aimed,
+}
+
+/// The steps that the path so far can have led to, as bit sets, by how it got there.
+#[derive(Clone, Copy, Default)]
+struct States {
+    plain: u128,
+    loose: u128,
+    aimed: u128,
+}
+
+pub struct Subject<'a> {
+    names: Vec<&'a str>,
+    literal: bool,
+    rooted: bool,
+    on_drive: bool,
+    takes_tree: bool,
+    host: &'a Host,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(path: &'a str, reach: Reach, host: &'a Host) -> Self {
+        let is_wide =
+            || host.homes().iter().map(String::as_str).chain(host.project()).any(|root| paths::is_within(root, path));
+        Self {
+            names: paths::segments(path).collect(),
+            literal: marks::is_literal(path),
+            rooted: path.starts_with('/'),
+            on_drive: paths::drive(path).is_some(),
+            takes_tree: reach == Reach::Everything || (reach == Reach::Nearby && !is_wide()),
+            host,
+        }
+    }
+
+    pub fn fits(&self, glob: &str, certainty: Certainty) -> bool {
+        match split_root(glob) {
+            Some((root, rest)) => glob::any_alternative(rest, |rest| self.fits_below(root, rest, certainty)),
+            None => glob::any_alternative(glob, |glob| match glob {
+                _ if glob.starts_with('/') => self.rooted && self.walk(Vec::new(), glob, certainty),
+                _ if glob.starts_with("**") || !glob.trim_end_matches('/').contains('/') => {
+                    self.walk(vec![Step::AnyDepth], glob.strip_prefix("**/").unwrap_or(glob), certainty)
+                }
+                _ => self.fits_below(Root::Project, glob, certainty),
+            }),
+        }
+    }
+
+    fn fits_below(&self, root: Root, rest: &str, certainty: Certainty) -> bool {
+        if !self.rooted || !self.may_end_like(rest) {
+            return false;
+        }
+        // A Windows path names its own home and temp folders, whatever this machine's are.
+        let on_windows: &[&str] = match root {
+            Root::Home if self.on_drive => &["/?/Users/*"],
+            Root::Temp if self.on_drive => &["/?/Users/*/AppData/Local/Temp", "/?/Windows/Temp", "/?/Temp", "/?/tmp"],
+            _ => &[],
+        };
+        let known = self.host.roots(root).iter().map(|root| paths::segments(root).map(Step::Literal).collect());
+        let usual = on_windows.iter().map(|root| paths::segments(root).map(Step::Glob).collect());
+        known.chain(usual).any(|steps| self.walk(steps, rest, certainty))
+    }
+
+    /// A quick test that spares most globs the walk, and the disk a look at their roots.
+    fn may_end_like(&self, glob: &str) -> bool {
+        let Some(name) = self.names.last().filter(|_| self.literal && !self.takes_tree) else { return true };
+        let last = glob.rsplit('/').next().unwrap_or(glob);
+        matches!(last, "" | ".") || glob::matches(last, name, Case::Ignored)
+    }
+
+    fn walk<'s>(&self, mut steps: Vec<Step<'s>>, glob: &'s str, certainty: Certainty) -> bool {
+        if !self.may_end_like(glob) {
+            return false;
+        }
+        let floats = matches!(steps.first(), Some(Step::AnyDepth));
+        steps.extend(paths::segments(glob).map(|name| if name == "**" { Step::AnyDepth } else { Step::Glob(name) }));
+        // `folder/**` and `folder/` are what lies below the folder, not the folder itself.
+        if glob.ends_with('/') && glob.len() > 1 {
+            steps.push(Step::AnyDepth);
+        }
+        if matches!(steps.last(), Some(Step::AnyDepth)) && glob != "**" {
+            steps.push(Step::Glob("*"));
+        }
+        let Some(end) = u32::try_from(steps.len()).ok().and_then(|len| 1_u128.checked_shl(len)) else {
+            return certainty == Certainty::May;
+        };
+        let mut states = States { plain: 1, ..States::default() }.past_empty(&steps);
+        for name in &self.names {
+            states = states.after(name, &steps, certainty);
+            if states.plain | states.loose | states.aimed == 0 {
+                return false;
+            }
+        }
+        // A glob that may lie anywhere would otherwise match every `*` and be found below every folder.
+        let (at, below) = if floats {
+            (states.plain | states.aimed, states.aimed)
+        } else {
+            (states.plain | states.aimed | states.loose, states.plain | states.aimed | states.loose)
+        };
+        at & end != 0 || (self.takes_tree && certainty == Certainty::May && below != 0)
+    }
+}
+
+impl States {
+    fn past_empty(mut self, steps: &[Step]) -> Self {
+        for (at, _) in steps.iter().enumerate().filter(|(_, step)| matches!(step, Step::AnyDepth)) {
+            for set in [&mut self.plain, &mut self.loose, &mut self.aimed] {
+                *set |= (*set & 1 << at) << 1;
+            }
+        }
+        self
+    }
+
+    fn after(mut self, name: &str, steps: &[Step], certainty: Certainty) -> Self {
+        let any_depth = name.len() == 2 && name.chars().all(|c| c == marks::STAR) && certainty == Certainty::May;
+        let mut next = if any_depth { self } else { Self::default() };
+        for (at, &step) in steps.iter().enumerate() {
+            let here = Self { plain: self.plain & 1 << at, loose: self.loose & 1 << at, aimed: self.aimed & 1 << at };
+            let reached = here.plain | here.loose | here.aimed;
+            if reached == 0 {
+                continue;
+            }
+            let (fit, advance) = match step {
+                Step::AnyDepth => (Fit::Trivial, 0),
+                Step::Literal(wanted) if marks::is_literal(name) || certainty == Certainty::Surely => {
+                    (if wanted.eq_ignore_ascii_case(name) { Fit::Aimed } else { Fit::No }, 1)
+                }
+                Step::Literal(wanted) | Step::Glob(wanted) => (fit(wanted, name, certainty), 1),
+            };
+            match fit {
+                Fit::No => {}
+                Fit::Aimed => next.aimed |= reached << advance,
+                Fit::Loose => {
+                    next.loose |= (here.plain | here.loose) << advance;
+                    next.aimed |= here.aimed << advance;
+                }
+                Fit::Trivial => {
+                    next.plain |= here.plain << advance;
+                    next.loose |= here.loose << advance;
+                    next.aimed |= here.aimed << advance;
+                }
+            }
+            if any_depth {
+                self = next.past_empty(steps);
+            }
+        }
+        next.past_empty(steps)
+    }
+}
+
+fn fit(wanted: &str, name: &str, certainty: Certainty) -> Fit {
+    if wanted == "*" {
+        return Fit::Trivial;
+    }
+    // A mark in the name is matched by the rule's `*` alone, so whatever it turns out to be will match too.
+    if glob::matches(wanted, name, Case::Ignored) {
+        return Fit::Aimed;
+    }
+    if certainty == Certainty::Surely || marks::is_literal(name) {
+        return Fit::No;
+    }
+    // The shell's wildcards leave hidden files alone.
+    if wanted.starts_with('.') && !name.starts_with('.') {
+        return Fit::No;
+    }
+    let fixed = name.replace(marks::is_mark, "");
+    let example = wanted.replace('*', "");
+    let is_broad = fixed.is_empty() || (name.starts_with(marks::is_mark) && fixed.starts_with('.'));
+    if glob::matches(wanted, &fixed, Case::Ignored) {
+        Fit::Aimed
+    } else if !glob::matches(&as_glob(name), &example, Case::Ignored) {
+        Fit::No
+    } else if is_broad || (fixed.len() < 3 && !fixed.starts_with('.')) || name.starts_with(marks::is_hole) {
+        Fit::Loose
+    } else {
+        Fit::Aimed
+    }
+}
+
+/// A name with marks as a glob.
+pub fn as_glob(name: &str) -> String {
+    let mut glob = String::with_capacity(name.len());
+    for c in name.chars() {
+        match c {
+            marks::ONE => glob.push('?'),
+            _ if marks::is_mark(c) => glob.push('*'),
+            '*' | '?' | '[' | '\\' => glob.extend(['\\', c]),
+            _ => glob.push(c),
+        }
+    }
+    glob
+}

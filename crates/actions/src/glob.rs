@@ -1,0 +1,149 @@
+//! Wildcard matching: `*`, `?`, `[a-z]`, `{a,b}` and `\` as the escape.
+
+/// How many plain patterns one pattern's braces may stand for.
+pub const MAX_ALTERNATIVES: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Case {
+    Exact,
+    Ignored,
+}
+
+pub fn is_plain(pattern: &str) -> bool {
+    !pattern.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\'))
+}
+
+pub fn validate(pattern: &str) -> Result<(), String> {
+    let mut chars = pattern.chars();
+    let mut open_braces = 0_usize;
+    while let Some(c) = chars.next() {
+        match c {
+            '\0' => return Err("a pattern cannot hold a NUL character".to_owned()),
+            '\\' if chars.next().is_none() => return Err(format!("`{pattern}` ends in a backslash; write `\\\\`")),
+            '[' => match split_class(chars.as_str()) {
+                Some((_, rest)) => chars = rest.chars(),
+                None => return Err(format!("`{pattern}` has a `[` without its `]`; write `\\[` for the character")),
+            },
+            '{' => open_braces += 1,
+            '}' => open_braces = open_braces.saturating_sub(1),
+            _ => {}
+        }
+    }
+    if open_braces > 0 {
+        return Err(format!("`{pattern}` has a `{{` without its `}}`; write `\\{{` for the character"));
+    }
+    match alternatives(pattern) {
+        Some(_) => Ok(()),
+        None => Err(format!("the braces of `{pattern}` give more than {MAX_ALTERNATIVES} patterns; use a list")),
+    }
+}
+
+/// The patterns that the braces stand for, or `None` when there are too many.
+pub fn alternatives(pattern: &str) -> Option<Vec<String>> {
+    let mut done = Vec::new();
+    let mut pending = vec![pattern.to_owned()];
+    let mut groups = 0;
+    while let Some(next) = pending.pop() {
+        match first_group(&next) {
+            Some((before, choices, after)) => {
+                groups += 1;
+                if groups > MAX_ALTERNATIVES || done.len() + pending.len() + choices.len() > MAX_ALTERNATIVES {
+                    return None;
+                }
+                pending.extend(choices.iter().rev().map(|choice| [before, choice, after].concat()));
+            }
+            None => done.push(next),
+        }
+    }
+    Some(done)
+}
+
+/// Whether `test` holds for one of the patterns that the braces stand for.
+pub fn any_alternative(pattern: &str, mut test: impl FnMut(&str) -> bool) -> bool {
+    if !pattern.contains('{') {
+        return test(pattern);
+    }
+    alternatives(pattern).is_some_and(|all| all.iter().any(|one| test(one)))
+}
+
+fn first_group(pattern: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let (mut depth, mut open, mut start) = (0_usize, 0, 0);
+    let mut choices = Vec::new();
+    let mut bytes = pattern.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, depth) {
+            (b'\\', _) => _ = bytes.next(),
+            (b'{', 0) => (depth, open, start) = (1, at, at + 1),
+            (b'{', _) => depth += 1,
+            (b',' | b'}', 1) => {
+                choices.push(pattern.get(start..at)?);
+                start = at + 1;
+                if byte == b'}' {
+                    return Some((pattern.get(..open)?, choices, pattern.get(start..)?));
+                }
+            }
+            (b'}', 2..) => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Splits the text after a `[` into the class and what follows its `]`.
+pub fn split_class(text: &str) -> Option<(&str, &str)> {
+    let first_member = usize::from(text.starts_with(['!', '^']));
+    let (end, _) = text.char_indices().skip(first_member + 1).find(|&(_, c)| c == ']')?;
+    Some((text.get(..end)?, text.get(end + 1..)?))
+}
+
+fn class_has(class: &str, c: char, case: Case) -> bool {
+    let members = class.strip_prefix(['!', '^']);
+    let mut chars = members.unwrap_or(class).chars();
+    let spellings = if case == Case::Ignored { [c.to_ascii_lowercase(), c.to_ascii_uppercase()] } else { [c, c] };
+    while let Some(low) = chars.next() {
+        let mut ahead = chars.clone();
+        let mut high = low;
+        if let (Some('-'), Some(end)) = (ahead.next(), ahead.next()) {
+            (high, chars) = (end, ahead);
+        }
+        if spellings.iter().any(|c| (low..=high).contains(c)) {
+            return members.is_none();
+        }
+    }
+    members.is_some()
+}
+
+/// Matches a pattern that has no braces. `*` matches any text, slashes and line breaks included.
+pub fn matches(pattern: &str, text: &str, case: Case) -> bool {
+    let (mut pattern, mut text) = (pattern.chars(), text.chars());
+    let mut last_star = None;
+    loop {
+        let wanted = pattern.next();
+        if wanted == Some('*') {
+            if pattern.as_str().is_empty() {
+                return true;
+            }
+            last_star = Some((pattern.clone(), text.clone()));
+            continue;
+        }
+        let same = |a: char, b: char| a == b || (case == Case::Ignored && a.eq_ignore_ascii_case(&b));
+        let agrees = match (wanted, text.next()) {
+            (None, None) => return true,
+            (Some('?'), Some(_)) => true,
+            (Some('\\'), Some(c)) => pattern.next().is_some_and(|escaped| same(escaped, c)),
+            (Some('['), Some(c)) => split_class(pattern.as_str()).is_some_and(|(class, rest)| {
+                pattern = rest.chars();
+                class_has(class, c, case)
+            }),
+            (Some(wanted), Some(c)) => same(wanted, c),
+            _ => false,
+        };
+        if !agrees {
+            let Some((after_star, resume)) = &mut last_star else { return false };
+            if resume.next().is_none() {
+                return false;
+            }
+            (pattern, text) = (after_star.clone(), resume.clone());
+        }
+    }
+}

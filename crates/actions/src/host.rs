@@ -1,0 +1,161 @@
+//! The machine that a call is judged for.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::filesystem::{EmptyFileSystem, FileSystem};
+use crate::{marks, paths};
+
+/// As many links as Linux follows in one path.
+const MAX_LINKS: usize = 40;
+
+/// A small view of the machine. It remembers the links that it has looked up, so build one for each event.
+pub struct Host {
+    homes: Place,
+    project: Place,
+    temp_dirs: Place,
+    own_paths: Place,
+    pub(crate) disk: Box<dyn FileSystem>,
+    links: Mutex<BTreeMap<String, Option<String>>>,
+}
+
+/// What a placeholder in a path pattern stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Root {
+    Home,
+    Project,
+    Temp,
+    Own,
+}
+
+#[derive(Debug, Default)]
+struct Place {
+    given: Vec<String>,
+    /// The given paths and where their links lead.
+    spellings: OnceLock<Vec<String>>,
+}
+
+impl Place {
+    fn new<S: AsRef<str>>(paths: impl IntoIterator<Item = S>) -> Self {
+        let mut given = Vec::new();
+        for path in paths.into_iter().filter(|path| !path.as_ref().is_empty()) {
+            let path = paths::tidy(&paths::join("/", path.as_ref()));
+            if !given.contains(&path) {
+                given.push(path);
+            }
+        }
+        Self { given, spellings: OnceLock::new() }
+    }
+}
+
+impl Host {
+    /// A host with `/tmp` and `/var/tmp` as its temp folders. Paths are absolute, in Unix or Windows form.
+    ///
+    /// Rules about `~` protect all `homes`. A `~` in a command means the first, so put `HOME` before the account's.
+    pub fn new<S: AsRef<str>>(
+        homes: impl IntoIterator<Item = S>,
+        project: &str,
+        disk: impl FileSystem + 'static,
+    ) -> Self {
+        Self {
+            homes: Place::new(homes),
+            project: Place::new([project]),
+            temp_dirs: Place::new(["/tmp", "/var/tmp"]),
+            own_paths: Place::default(),
+            disk: Box::new(disk),
+            links: Mutex::default(),
+        }
+    }
+
+    /// The host of a rule's examples: home `/home/dev`, project `/home/dev/app` and nothing on disk.
+    pub fn example() -> Self {
+        Self::new(["/home/dev"], "/home/dev/app", EmptyFileSystem)
+    }
+
+    /// Sets what `{temp}` stands for.
+    #[must_use]
+    pub fn with_temp_dirs<S: AsRef<str>>(self, folders: impl IntoIterator<Item = S>) -> Self {
+        Self { temp_dirs: Place::new(folders), ..self }
+    }
+
+    /// Sets what `{hookgate}` stands for: the running binary, and the policy files and state folder in use.
+    #[must_use]
+    pub fn with_own_paths<S: AsRef<str>>(self, paths: impl IntoIterator<Item = S>) -> Self {
+        Self { own_paths: Place::new(paths), ..self }
+    }
+
+    pub fn homes(&self) -> &[String] {
+        &self.homes.given
+    }
+
+    pub fn project(&self) -> Option<&str> {
+        self.project.given.first().map(String::as_str)
+    }
+
+    pub fn temp_dirs(&self) -> &[String] {
+        &self.temp_dirs.given
+    }
+
+    pub fn own_paths(&self) -> &[String] {
+        &self.own_paths.given
+    }
+
+    pub(crate) fn roots(&self, root: Root) -> &[String] {
+        let place = match root {
+            Root::Home => &self.homes,
+            Root::Project => &self.project,
+            Root::Temp => &self.temp_dirs,
+            Root::Own => &self.own_paths,
+        };
+        place.spellings.get_or_init(|| {
+            let real = place.given.iter().map(|path| self.real_path(path, true));
+            place.given.iter().cloned().chain(real.filter(|path| !place.given.contains(path))).collect()
+        })
+    }
+
+    /// Follows the links in an absolute path as far as it exists, with `..` taken as the kernel takes it.
+    pub(crate) fn real_path(&self, path: &str, follow_last: bool) -> String {
+        // What these links point to depends on the process that asks.
+        if !path.starts_with('/') || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") {
+            return paths::tidy(path);
+        }
+        let mut pending: Vec<String> = paths::segments(path).rev().map(str::to_owned).collect();
+        let mut real = String::new();
+        let mut links_left = MAX_LINKS;
+        while let Some(name) = pending.pop() {
+            if name == ".." {
+                real.truncate(real.rfind('/').unwrap_or(0));
+                continue;
+            }
+            let parent_len = real.len();
+            real.extend(["/", &name]);
+            let follows = (follow_last || !pending.is_empty()) && links_left > 0;
+            if follows
+                && marks::is_literal(&real)
+                && !real.starts_with("/proc/")
+                && let Some(target) = self.link_target(&real)
+            {
+                links_left -= 1;
+                real.truncate(parent_len);
+                pending.extend(paths::segments(&paths::join(&real, &target)).rev().map(str::to_owned));
+                real.clear();
+            }
+        }
+        if real.is_empty() { "/".to_owned() } else { real }
+    }
+
+    fn link_target(&self, path: &str) -> Option<String> {
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = links.get(path) {
+            return known.clone();
+        }
+        links.entry(path.to_owned()).or_insert(self.disk.link_target(path)).clone()
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Host").field("homes", &self.homes()).field("project", &self.project()).finish()
+    }
+}

@@ -1,0 +1,24 @@
+//! Turns a call into what it does, and matches a rule's conditions against that.
+
+mod action;
+mod calls;
+mod conditions;
+mod filesystem;
+mod glob;
+mod host;
+mod marks;
+mod paths;
+mod patterns;
+mod shorthand;
+
+pub use action::{Access, Action, EffectKind, FileAccess, Run, UnknownKind};
+pub use calls::actions_of;
+pub use conditions::{CommandCondition, EffectCondition, HostCondition, McpCondition, PathCondition, UnknownCondition};
+pub use filesystem::{EmptyFileSystem, FileKind, FileSystem, RealFileSystem};
+pub use host::Host;
+pub use patterns::{Patterns, Regexp};
+
+/// The call is too large or too deep to be judged, and has to be refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct LimitError(String);

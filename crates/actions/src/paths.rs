@@ -1,0 +1,65 @@
+//! One spelling for every path: absolute, with forward slashes, and a Windows drive as `/c/`.
+//!
+//! A path whose beginning cannot be known starts with a hole instead of a slash.
+
+use crate::marks;
+
+pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    path.split('/').filter(|name| !matches!(*name, "" | "."))
+}
+
+/// The drive letter of a path such as `/c/Users`, and what follows it.
+pub fn drive(path: &str) -> Option<(char, &str)> {
+    let mut chars = path.strip_prefix('/')?.chars();
+    let letter = chars.next().filter(char::is_ascii_alphabetic)?;
+    matches!(chars.next(), None | Some('/')).then_some((letter, chars.as_str()))
+}
+
+/// Rewrites `C:\x`, `\\?\C:\x`, `\\localhost\c$\x` and the WSL and Cygwin mounts as `/c/x`.
+pub fn from_windows(path: &str) -> Option<String> {
+    if let Some(mounted) = path.strip_prefix("/mnt").or_else(|| path.strip_prefix("/cygdrive")) {
+        return drive(mounted).map(|_| mounted.to_owned());
+    }
+    let prefixes = [r"\\?\", r"\\.\", "//?/", r"\\localhost\", r"\\127.0.0.1\"];
+    let bare = prefixes.iter().find_map(|prefix| path.strip_prefix(prefix));
+    let mut chars = bare.unwrap_or(path).chars();
+    let letter = chars.next().filter(char::is_ascii_alphabetic)?.to_ascii_lowercase();
+    chars.next().filter(|&c| c == ':' || (c == '$' && bare.is_some()))?;
+    matches!(chars.next(), None | Some('/' | '\\')).then(|| format!("/{letter}/{}", chars.as_str().replace('\\', "/")))
+}
+
+/// The path as seen from `cwd`. Its `..` stay, since what they mean depends on links.
+pub fn join(cwd: &str, path: &str) -> String {
+    if let Some(windows) = from_windows(path) {
+        return windows;
+    }
+    let on_windows = drive(cwd).is_some() || path.starts_with(r"\\");
+    let path = if on_windows { path.replace('\\', "/") } else { path.to_owned() };
+    if path.starts_with('/') || path.starts_with(marks::is_hole) { path } else { format!("{cwd}/{path}") }
+}
+
+/// Removes `.`, `..` and doubled slashes without looking at the disk.
+pub fn tidy(path: &str) -> String {
+    let rooted = path.starts_with('/');
+    let on_windows = drive(path).is_some();
+    let mut kept: Vec<&str> = Vec::new();
+    for name in segments(path) {
+        match name {
+            ".." if rooted || kept.len() > 1 => _ = kept.pop(),
+            ".." => {}
+            // Windows opens `.env`, `.env.` and `.env::$DATA` as the same file.
+            _ if on_windows => kept.push(name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' '])),
+            _ => kept.push(name),
+        }
+    }
+    if let ["proc", _, "root", _, ..] = kept.as_slice() {
+        kept.drain(..3);
+    }
+    [if rooted { "/" } else { "" }, &kept.join("/")].concat()
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    let mut names = segments(path);
+    segments(folder).all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+}
