@@ -10,6 +10,8 @@ pub struct TidyOptions<'a> {
     /// The shell command that printed the text, when known. What `cat`, `git diff` and the like
     /// print is left alone even when it looks like a log.
     pub command: Option<&'a str>,
+    /// Where the command ran, when known. A project inside a temporary folder keeps its paths.
+    pub cwd: Option<&'a str>,
 }
 
 /// Compacts and normalizes one stream of a command's output. Call it once for stdout and once for
