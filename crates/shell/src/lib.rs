@@ -1,10 +1,14 @@
 //! Reads command text into one syntax tree, whichever shell it is for.
 
+mod bash;
+mod flat;
+mod source;
 mod tree;
 mod word;
 
 use std::fmt;
 
+pub use flat::Step;
 pub use tree::{
     Arm, Assignment, Branch, Command, Connector, Heredoc, Item, Kind, List, Pipeline, Redirect, RedirectKind, Simple,
     Unknown,
@@ -15,6 +19,8 @@ pub use word::{Operator, Parameter, Part, Word};
 pub const MAX_LENGTH: usize = 2 * 1024 * 1024;
 /// The deepest nesting that is read.
 pub const MAX_DEPTH: usize = 64;
+/// The most words that braces in one word expand to. Past it, the word is a [`Part::Unknown`].
+pub const MAX_BRACE_WORDS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -29,6 +35,8 @@ pub enum Dialect {
 pub enum LimitError {
     TooLong,
     TooDeep,
+    /// Forms with two readings, such as `$((`, are nested so that reading them would take more than linear time.
+    TooAmbiguous,
 }
 
 impl fmt::Display for LimitError {
@@ -36,6 +44,9 @@ impl fmt::Display for LimitError {
         match self {
             Self::TooLong => write!(f, "the command is longer than the limit of {} MiB", MAX_LENGTH >> 20),
             Self::TooDeep => write!(f, "the command is nested deeper than the limit of {MAX_DEPTH} levels"),
+            Self::TooAmbiguous => {
+                write!(f, "the command nests too many ambiguous forms, such as `((` for two subshells")
+            }
         }
     }
 }
@@ -46,6 +57,11 @@ impl std::error::Error for LimitError {}
 pub fn parse(text: &str, dialect: Dialect) -> Result<List, LimitError> {
     if text.len() > MAX_LENGTH {
         return Err(LimitError::TooLong);
+    }
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let bounds = &mut source::Bounds::new(text.len());
+    if dialect == Dialect::Bash {
+        return bash::parse(text, bounds);
     }
     let reason = format!("there is no reader for {dialect:?}");
     Ok(Kind::Unknown(Unknown { reason, text: text.to_owned(), partial: List::default() }).into())

@@ -122,7 +122,7 @@ pub struct Unknown {
     /// What was wrong, for people.
     pub reason: String,
     pub text: String,
-    /// The commands that could still be made out in `text`. Bash runs none of them, but another shell may.
+    /// The commands in `text` that come before the fault. Bash runs none of them, but another shell may.
     pub partial: List,
 }
 
@@ -159,6 +159,10 @@ impl Heredoc {
     /// The text, all of it quoted. It has expansions only when the delimiter was unquoted.
     pub fn body(&self) -> &Word {
         self.0.get_or_init(Word::default)
+    }
+
+    pub(crate) fn fill(&self, body: Word) {
+        self.0.get_or_init(|| body);
     }
 }
 

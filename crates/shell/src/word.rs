@@ -1,6 +1,7 @@
 //! Words, with their quoting resolved.
 
 use crate::List;
+use crate::source::push_tight;
 
 /// One word. `""` has one empty quoted literal, so it can be told from nothing at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -104,6 +105,26 @@ impl Word {
                 _ => None,
             })
             .collect()
+    }
+
+    /// Adds text, joining it to text before it that is quoted alike.
+    pub(crate) fn push_text(&mut self, more: &str, more_quoted: bool) {
+        match self.parts.last_mut() {
+            Some(Part::Literal { text, quoted }) if *quoted == more_quoted => text.push_str(more),
+            _ if more.is_empty() && !more_quoted => {}
+            _ => push_tight(&mut self.parts, Part::Literal { text: more.to_owned(), quoted: more_quoted }),
+        }
+    }
+
+    pub(crate) fn push(&mut self, part: Part) {
+        match part {
+            Part::Literal { text, quoted } => self.push_text(&text, quoted),
+            other => push_tight(&mut self.parts, other),
+        }
+    }
+
+    pub(crate) fn append(&mut self, more: Self) {
+        more.parts.into_iter().for_each(|part| self.push(part));
     }
 }
 

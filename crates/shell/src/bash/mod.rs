@@ -1,0 +1,270 @@
+//! Bash, and the forms of zsh that bash rejects or reads alike.
+
+mod ansi;
+mod brace;
+mod compound;
+mod dollar;
+mod redirect;
+mod simple;
+mod tilde;
+mod word;
+
+use crate::source::{Bounds, Fault, Parsed, Source, push_tight, unknown};
+use crate::{Connector, Item, LimitError, List, Pipeline};
+
+/// Reserved words that end a list.
+const CLOSERS: [&str; 8] = ["then", "else", "elif", "fi", "do", "done", "esac", "}"];
+
+pub(crate) fn parse(text: &str, bounds: &mut Bounds) -> Result<List, LimitError> {
+    Parser::new(text, bounds).script()
+}
+
+struct Parser<'a> {
+    source: Source<'a>,
+    bounds: &'a mut Bounds,
+    /// Heredocs whose bodies start after the next newline.
+    pending: Vec<redirect::Pending>,
+    /// Inside `$( )`, where a heredoc's last line may also hold the `)`.
+    in_substitution: bool,
+    /// As in zsh, `}` closes a group without a `;` before it.
+    loose_braces: bool,
+    /// Inside zsh's `foreach`, where `end` is reserved.
+    in_foreach: bool,
+}
+
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, bounds: &'a mut Bounds) -> Self {
+        let source = Source::new(text);
+        Self { source, bounds, pending: Vec::new(), in_substitution: false, loose_braces: false, in_foreach: false }
+    }
+
+    /// Bash reads and runs a line at a time, so the lines before a syntax error still run.
+    fn script(&mut self) -> Result<List, LimitError> {
+        let mut items = Vec::new();
+        while self.peek().is_some() {
+            let (start, complete) = (self.source.at, items.len());
+            match self.line(&mut items) {
+                Ok(()) => {}
+                Err(Fault::Limit(limit)) => return Err(limit),
+                Err(Fault::Syntax(reason)) => {
+                    let partial = items.split_off(complete);
+                    if !self.line_as_zsh(start, &mut items)? {
+                        items.truncate(complete);
+                        items.push(unknown(reason, self.source.tail(start), partial));
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(List { items })
+    }
+
+    fn line_as_zsh(&mut self, start: usize, items: &mut Vec<Item>) -> Result<bool, LimitError> {
+        if self.loose_braces || !self.source.since(start).contains('}') {
+            return Ok(false);
+        }
+        self.bounds.reread(self.source.at - start)?;
+        self.source.at = start;
+        self.pending.clear();
+        (self.loose_braces, self.in_substitution, self.in_foreach) = (true, false, false);
+        match self.line(items) {
+            Err(Fault::Limit(limit)) => Err(limit),
+            read => Ok(read.is_ok()),
+        }
+    }
+
+    fn line(&mut self, items: &mut Vec<Item>) -> Parsed<()> {
+        let mut separated = true;
+        loop {
+            self.skip_blanks();
+            match self.peek() {
+                None => return Ok(()),
+                Some(b'\n') => return self.newline(),
+                Some(_) if !separated => return Err(Fault::Syntax("unexpected text after a command")),
+                Some(_) => {}
+            }
+            let mut item = self.item()?;
+            separated = self.separator(&mut item);
+            push_tight(items, item);
+        }
+    }
+
+    /// Reads up to whatever closes the list, which is the caller's to check.
+    fn list(&mut self) -> Parsed<List> {
+        let mut items = Vec::new();
+        loop {
+            self.skip_lines()?;
+            if self.at_closer() {
+                break;
+            }
+            let mut item = self.item()?;
+            let separated = self.separator(&mut item);
+            push_tight(&mut items, item);
+            if !separated && self.peek() != Some(b'\n') {
+                break;
+            }
+        }
+        Ok(List { items })
+    }
+
+    fn at_closer(&mut self) -> bool {
+        match self.peek() {
+            None | Some(b')' | b';') => true,
+            Some(_) => CLOSERS.iter().any(|word| self.at_keyword(word)) || (self.in_foreach && self.at_keyword("end")),
+        }
+    }
+
+    fn separator(&mut self, item: &mut Item) -> bool {
+        self.skip_blanks();
+        if self.eat("&") {
+            item.background = true;
+            // zsh's `&|` and `&!` also disown the job.
+            let _ = self.eat("|") || self.eat_keyword("!");
+            return true;
+        }
+        !self.at(";;") && !self.at(";&") && !self.at(";|") && self.eat(";")
+    }
+
+    fn item(&mut self) -> Parsed<Item> {
+        let mut item = Item { first: self.pipeline()?, rest: Vec::new(), background: false };
+        loop {
+            let connector = if self.eat("&&") {
+                Connector::And
+            } else if self.eat("||") {
+                Connector::Or
+            } else {
+                return Ok(item);
+            };
+            self.skip_lines()?;
+            item.rest.push((connector, self.pipeline()?));
+        }
+    }
+
+    fn pipeline(&mut self) -> Parsed<Pipeline> {
+        let mut pipeline = Pipeline::default();
+        let start = self.source.at;
+        loop {
+            if self.eat_keyword("!") {
+                pipeline.negated = !pipeline.negated;
+            } else if self.eat_keyword("time") {
+                pipeline.timed = true;
+                self.eat_keyword("-p");
+                self.eat_keyword("--");
+            } else {
+                break;
+            }
+        }
+        if self.source.at > start && matches!(self.peek(), None | Some(b'\n' | b';' | b')')) {
+            return Ok(pipeline);
+        }
+        loop {
+            push_tight(&mut pipeline.commands, self.command()?);
+            self.skip_blanks();
+            if self.at("||") || !self.eat("|") {
+                return Ok(pipeline);
+            }
+            self.eat("&");
+            self.skip_lines()?;
+        }
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.bounds.enter()?;
+        let result = read(self);
+        self.bounds.leave();
+        result
+    }
+
+    /// Reads text that bash parses only when it gets there, so that an error in it spoils nothing around it.
+    fn inner_script(&mut self, text: &str) -> Parsed<List> {
+        self.nested(|this| Ok(parse(text, this.bounds)?))
+    }
+
+    /// The next byte, past any line continuations: bash removes those even from the middle of an operator.
+    fn peek(&mut self) -> Option<u8> {
+        while self.source.byte() == Some(b'\\') && self.source.ahead(1) == Some(b'\n') {
+            self.source.at += 2;
+        }
+        self.source.byte()
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.peek();
+        let start = self.source.at;
+        for byte in token.bytes() {
+            if self.peek() != Some(byte) {
+                self.source.at = start;
+                return false;
+            }
+            self.source.at += 1;
+        }
+        true
+    }
+
+    fn look(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.peek();
+        let start = self.source.at;
+        let found = test(self);
+        self.source.at = start;
+        found
+    }
+
+    fn at(&mut self, token: &str) -> bool {
+        self.look(|this| this.eat(token))
+    }
+
+    fn at_keyword(&mut self, word: &str) -> bool {
+        self.look(|this| this.eat(word) && this.peek().is_none_or(ends_word) && !this.at_process_substitution())
+    }
+
+    fn eat_keyword(&mut self, word: &str) -> bool {
+        self.skip_blanks();
+        let found = self.at_keyword(word) && self.eat(word);
+        self.skip_blanks();
+        found
+    }
+
+    fn expect_keyword(&mut self, word: &str, reason: &'static str) -> Parsed<()> {
+        if self.eat_keyword(word) { Ok(()) } else { Err(Fault::Syntax(reason)) }
+    }
+
+    fn expect(&mut self, token: &str, reason: &'static str) -> Parsed<()> {
+        if self.eat(token) { Ok(()) } else { Err(Fault::Syntax(reason)) }
+    }
+
+    fn at_process_substitution(&mut self) -> bool {
+        self.at("<(") || self.at(">(")
+    }
+
+    fn at_word(&mut self) -> bool {
+        self.peek().is_some_and(|byte| !ends_word(byte)) || self.at_process_substitution()
+    }
+
+    /// Passes blanks and a comment. It is only called between words.
+    fn skip_blanks(&mut self) {
+        while matches!(self.peek(), Some(b' ' | b'\t')) {
+            self.source.at += 1;
+        }
+        if self.peek() == Some(b'#') {
+            self.source.take_line();
+        }
+    }
+
+    fn skip_lines(&mut self) -> Parsed<()> {
+        self.skip_blanks();
+        while self.peek() == Some(b'\n') {
+            self.newline()?;
+            self.skip_blanks();
+        }
+        Ok(())
+    }
+
+    fn newline(&mut self) -> Parsed<()> {
+        self.source.at += 1;
+        self.heredoc_bodies()
+    }
+}
