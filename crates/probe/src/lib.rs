@@ -3,9 +3,8 @@
 mod client;
 mod model;
 mod run;
-mod version;
 
 pub use client::{Client, ClientError, Home};
+pub use hookgate_protocol::ClientVersion as Version;
 pub use model::{Listening, ScriptedModel, ToolCall};
 pub use run::{Report, Run, ToolResult, model_environment};
-pub use version::Version;

@@ -4,8 +4,10 @@ mod event;
 mod payload;
 mod reply;
 mod verdict;
+mod version;
 
 pub use event::{Class, Event, EventSpec, Mechanism, OnFault, Registration, Unmatched};
 pub use payload::{MAX_EVENT_BYTES, Payload, PayloadError, parse_json};
 pub use reply::{Answer, Reply, Stance};
 pub use verdict::Verdict;
+pub use version::{ClientVersion, VersionError};

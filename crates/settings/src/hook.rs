@@ -1,0 +1,132 @@
+//! The gate's entry under `hooks`: how it is written, and how it is told from other hooks.
+
+use hookgate_protocol::Event;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Settings;
+
+/// The hook gives its own fault reply after this long.
+pub(crate) const DEADLINE_SECONDS: u32 = 5;
+/// Above the deadline, so that the client hears that reply even from a machine under load.
+pub const HOOK_TIMEOUT_SECONDS: u32 = 15;
+
+/// Where the client sends each event. Paths are text, since they may be another system's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Endpoint {
+    Command {
+        binary: String,
+        policy: Option<String>,
+        state_dir: Option<String>,
+    },
+    /// `POST BASE/hook/EVENT`, with the bearer token that the client finds in `token_variable`.
+    Http {
+        base_url: String,
+        token_variable: String,
+    },
+}
+
+impl Endpoint {
+    pub(crate) fn handler(&self, event: &Event, fails_closed: bool) -> Value {
+        let mut handler = match self {
+            Self::Command { binary, policy, state_dir } => {
+                let mut args = vec!["hook", event.name()];
+                for (option, path) in [("--policy", policy), ("--state-dir", state_dir)] {
+                    args.extend(path.iter().flat_map(|path| [option, path]));
+                }
+                json!({ "type": "command", "command": binary, "args": args, "timeout": HOOK_TIMEOUT_SECONDS })
+            }
+            Self::Http { base_url, token_variable } => json!({
+                "type": "http",
+                "url": format!("{}/hook/{}", base_url.trim_end_matches('/'), event.name()),
+                "headers": { "Authorization": format!("Bearer ${{{token_variable}}}") },
+                "allowedEnvVars": [token_variable],
+                "timeout": HOOK_TIMEOUT_SECONDS,
+            }),
+        };
+        if let (true, Some(fields)) = (fails_closed, handler.as_object_mut()) {
+            fields.insert("onFailure".to_owned(), "block".into());
+        }
+        handler
+    }
+}
+
+/// One hook in a settings file.
+#[derive(Clone, Debug)]
+pub struct Handler<'a> {
+    pub event: &'a str,
+    pub matcher: Option<&'a Value>,
+    pub fields: &'a Settings,
+    pub(crate) group: usize,
+    pub(crate) index: usize,
+}
+
+/// Every hook in `settings` that has the shape of one.
+pub fn handlers(settings: &Settings) -> Vec<Handler<'_>> {
+    let mut found = Vec::new();
+    for (event, groups) in settings.get("hooks").and_then(Value::as_object).into_iter().flatten() {
+        for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
+            for (index, hook) in entry.get("hooks").and_then(Value::as_array).into_iter().flatten().enumerate() {
+                let handler = |fields| Handler { event, matcher: entry.get("matcher"), fields, group, index };
+                found.extend(hook.as_object().map(handler));
+            }
+        }
+    }
+    found
+}
+
+impl Handler<'_> {
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.fields.get(key)?.as_str()
+    }
+
+    /// The program and its arguments. A command in shell form is split at spaces outside quotes.
+    pub fn words(&self) -> Vec<&str> {
+        let Some(command) = self.text("command") else { return Vec::new() };
+        if let Some(args) = self.fields.get("args").and_then(Value::as_array) {
+            return [command].into_iter().chain(args.iter().filter_map(Value::as_str)).collect();
+        }
+        let mut quoted = false;
+        let words = command.split(|letter: char| {
+            quoted ^= matches!(letter, '"' | '\'');
+            !quoted && letter.is_whitespace()
+        });
+        words.map(|word| word.trim_matches(['"', '\''])).filter(|word| !word.is_empty()).collect()
+    }
+
+    /// The value of one of the command's options.
+    pub(crate) fn option(&self, name: &str) -> Option<&str> {
+        let words = self.words();
+        let joined = words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+        joined.or_else(|| words.iter().skip_while(|word| **word != name).nth(1).copied())
+    }
+
+    /// Where this hook sends events, if it is hookgate's.
+    pub fn endpoint(&self) -> Option<Endpoint> {
+        if let Some(url) = self.text("url") {
+            let base_url = url.strip_suffix(self.event)?.strip_suffix("/hook/")?.to_owned();
+            let token_variable = self.fields.get("allowedEnvVars")?.get(0)?.as_str()?.to_owned();
+            return Some(Endpoint::Http { base_url, token_variable });
+        }
+        let words = self.words();
+        let [binary, "hook", ..] = words.as_slice() else { return None };
+        let file_name = binary.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+        file_name.starts_with("hookgate").then(|| Endpoint::Command {
+            binary: (*binary).to_owned(),
+            policy: self.option("--policy").map(str::to_owned),
+            state_dir: self.option("--state-dir").map(str::to_owned),
+        })
+    }
+
+    /// A short name for people. Arguments and a URL's query are left out, since they may hold a credential.
+    pub fn label(&self) -> String {
+        let host = self.text("url").and_then(|url| url.split('/').nth(2)?.split('?').next()?.rsplit('@').next());
+        let program = self.words().into_iter().find(|word| !word.contains('='));
+        format!("{}: {}", self.event, program.or(host).or(self.text("type")).unwrap_or("a hook"))
+    }
+
+    pub(crate) fn path(&self) -> Vec<String> {
+        ["hooks", self.event, &self.group.to_string(), "hooks", &self.index.to_string()].map(str::to_owned).into()
+    }
+}

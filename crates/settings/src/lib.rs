@@ -1,0 +1,26 @@
+//! Claude Code's settings: render them for a policy, lint anyone's, and merge ours into a file and out again.
+//!
+//! Everything here works on text and values. The caller reads and writes the files.
+
+mod client;
+mod document;
+mod format;
+mod hook;
+mod lint;
+mod merge;
+mod os;
+mod render;
+mod telemetry;
+
+pub use client::{MINIMUM_CLIENT, OLDEST_CLIENT};
+pub use document::{Document, DocumentError, MAX_SETTINGS_BYTES, Position};
+pub use format::Format;
+pub use hook::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, handlers};
+pub use lint::{Finding, Severity, Tier, lint};
+pub use merge::{MergeError, Receipt, merge, unmerge};
+pub use os::{Os, is_user_area};
+pub use render::{Plan, RenderError, Rendered};
+pub use telemetry::{Capture, Telemetry};
+
+/// The top level of a settings file.
+pub type Settings = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,125 @@
+//! What in a settings file lets a call past the gate. Judged from the text alone.
+
+mod environment;
+mod gates;
+mod spelling;
+
+use hookgate_protocol::ClientVersion;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::client::{self, MINIMUM_CLIENT};
+use crate::{Document, Position, Settings};
+
+/// Where the settings are meant to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    /// Meant to hold against the user.
+    Managed,
+    /// A user's or a project's own, where locks have no effect.
+    Personal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Weakens the gate, or breaks the client.
+    Error,
+    Advisory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub code: &'static str,
+    pub severity: Severity,
+    /// The keys that lead to the value, such as `hooks.PreToolUse.0.matcher`.
+    pub place: String,
+    #[serde(flatten)]
+    pub position: Position,
+    /// Never quotes a credential.
+    pub message: String,
+    pub fix: String,
+}
+
+/// The findings in a settings file, in the order in which they stand there.
+pub fn lint(bytes: &[u8], tier: Tier) -> Vec<Finding> {
+    let document = match Document::parse(bytes) {
+        Ok(document) => document,
+        Err(error) => {
+            let effect = match tier {
+                Tier::Managed => "none of these settings is in effect, and recent clients refuse to start",
+                Tier::Personal => "the client treats it as no settings at all",
+            };
+            return vec![Finding {
+                code: "invalid-json",
+                severity: Severity::Error,
+                place: String::new(),
+                position: error.position,
+                message: format!("the file is {}; {effect}", error.cause),
+                fix: "save one JSON object as UTF-8, with no comments and no trailing commas".to_owned(),
+            }];
+        }
+    };
+    let mut report = Report { document: &document, tier, findings: Vec::new() };
+    let settings = document.settings();
+    spelling::check(settings, &mut report);
+    gates::check(settings, &mut report);
+    environment::check(settings, &mut report);
+    check_switches(settings, &mut report);
+    report.findings.sort_by_key(|finding| finding.position);
+    report.findings
+}
+
+struct Report<'a> {
+    document: &'a Document,
+    tier: Tier,
+    findings: Vec<Finding>,
+}
+
+/// A kind of finding: its code and severity.
+type Kind = (&'static str, Severity);
+
+impl Report<'_> {
+    fn add(&mut self, kind: Kind, path: &[impl AsRef<str>], message: impl Into<String>, fix: impl Into<String>) {
+        let path: Vec<String> = path.iter().map(|step| step.as_ref().to_owned()).collect();
+        self.findings.push(Finding {
+            code: kind.0,
+            severity: kind.1,
+            place: path.join("."),
+            position: self.document.position(&path),
+            message: message.into(),
+            fix: fix.into(),
+        });
+    }
+}
+
+fn check_switches(settings: &Settings, report: &mut Report) {
+    if settings.get("disableAllHooks") == Some(&Value::Bool(true)) {
+        let message = "`disableAllHooks` turns off the hooks in this file, the gate among them";
+        report.add(("hooks-disabled", Severity::Error), &["disableAllHooks"], message, "remove the key");
+    }
+    if report.tier == Tier::Personal {
+        return;
+    }
+    if settings.get("allowManagedHooksOnly") != Some(&Value::Bool(true)) {
+        report.add(
+            ("no-hook-lock", Severity::Error),
+            &["allowManagedHooksOnly"],
+            "anti-tamper: without `allowManagedHooksOnly`, a user's, project's or plugin's hook can replace a command \
+             after the gate has passed it",
+            r#"set "allowManagedHooksOnly": true, in managed settings"#,
+        );
+    }
+    let losses = |version| client::losses(version).collect::<Vec<_>>().join("; ");
+    let minimum = settings.get("requiredMinimumVersion");
+    let message = match minimum.map(|value| value.as_str()?.parse::<ClientVersion>().ok()) {
+        Some(Some(version)) if version >= MINIMUM_CLIENT => return,
+        Some(Some(version)) => format!("`requiredMinimumVersion` lets {version} start, where {}", losses(version)),
+        Some(None) => "`requiredMinimumVersion` is not a version, so the client drops it".to_owned(),
+        None => "without `requiredMinimumVersion`, a user can start an older client that ignores `onFailure` and runs \
+                 no hook under --bare"
+            .to_owned(),
+    };
+    let fix = format!(r#"set "requiredMinimumVersion": "{MINIMUM_CLIENT}""#);
+    report.add(("minimum-version", Severity::Error), &["requiredMinimumVersion"], message, fix);
+}

@@ -1,0 +1,98 @@
+//! Where things live on the system that settings are made for, which need not be this one.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Os {
+    Linux,
+    Macos,
+    Windows,
+}
+
+impl Os {
+    pub fn current() -> Self {
+        match std::env::consts::OS {
+            "windows" => Self::Windows,
+            "macos" => Self::Macos,
+            _ => Self::Linux,
+        }
+    }
+
+    pub const fn managed_settings(self) -> &'static str {
+        match self {
+            Self::Linux => "/etc/claude-code/managed-settings.json",
+            Self::Macos => "/Library/Application Support/ClaudeCode/managed-settings.json",
+            Self::Windows => r"C:\Program Files\ClaudeCode\managed-settings.json",
+        }
+    }
+
+    pub const fn drop_in(self) -> &'static str {
+        match self {
+            Self::Linux => "/etc/claude-code/managed-settings.d/90-hookgate.json",
+            Self::Macos => "/Library/Application Support/ClaudeCode/managed-settings.d/90-hookgate.json",
+            Self::Windows => r"C:\Program Files\ClaudeCode\managed-settings.d\90-hookgate.json",
+        }
+    }
+
+    pub const fn managed_policy(self) -> &'static str {
+        match self {
+            Self::Linux => "/etc/hookgate/policy.toml",
+            Self::Macos => "/Library/Application Support/hookgate/policy.toml",
+            Self::Windows => r"C:\Program Files\hookgate\policy.toml",
+        }
+    }
+
+    /// A place for the binary that only an administrator can write.
+    pub const fn binary(self) -> &'static str {
+        match self {
+            Self::Linux => "/usr/local/bin/hookgate",
+            // Homebrew hands /usr/local/bin to the user on Intel Macs.
+            Self::Macos => "/Library/Application Support/hookgate/hookgate",
+            Self::Windows => r"C:\Program Files\hookgate\hookgate.exe",
+        }
+    }
+
+    pub fn is_absolute(self, path: &str) -> bool {
+        match (self, path.as_bytes()) {
+            (Self::Windows, [drive, b':', b'\\' | b'/', ..]) => drive.is_ascii_alphabetic(),
+            (Self::Windows, bytes) => bytes.starts_with(br"\\"),
+            (_, bytes) => bytes.starts_with(b"/"),
+        }
+    }
+}
+
+const USER_AREAS: &[&str] = &[
+    "/home/",
+    "/root/",
+    "/users/",
+    "/var/home/",
+    "/tmp/",
+    "/var/tmp/",
+    "/var/folders/",
+    "/dev/shm/",
+    "/run/user/",
+    "/temp/",
+    "/windows/temp/",
+    "/mnt/c/users/",
+];
+
+/// Whether the text of a path, on any system, names a home, a project or a temp folder.
+pub fn is_user_area(path: &str) -> bool {
+    let path = path.to_ascii_lowercase().replace('\\', "/");
+    if path.starts_with(['~', '$', '%']) {
+        return true;
+    }
+    let mut folders = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(folders.pop()),
+            "private" if folders.is_empty() => {}
+            drive if folders.is_empty() && drive.ends_with(':') => {}
+            name => folders.push(name),
+        }
+    }
+    let plain = format!("/{}", folders.join("/"));
+    USER_AREAS.iter().any(|area| plain.starts_with(area))
+}

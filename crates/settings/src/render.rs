@@ -1,0 +1,188 @@
+//! The settings that put the gate in force.
+
+use hookgate_protocol::{ClientVersion, Event, Registration};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::client::{self, FAILS_CLOSED, MINIMUM_CLIENT, OLDEST_CLIENT};
+use crate::{Endpoint, Os, Settings, Telemetry, handlers};
+
+/// What to render. Start from [`Plan::new`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub endpoint: Endpoint,
+    pub os: Os,
+    /// The oldest client that may start.
+    pub client: ClientVersion,
+    /// Events to register beyond the table's own: those that a rule or the installed client names.
+    pub extra_events: Vec<String>,
+    /// Native `permissions.deny` rules.
+    pub native_denies: Vec<String>,
+    /// Hooks and status lines that the organisation approves, in the shape of a settings file.
+    pub approved: Settings,
+    pub telemetry: Option<Telemetry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rendered {
+    pub settings: Settings,
+    /// What these settings cannot promise, on the stated client or over HTTP.
+    pub lost: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RenderError {
+    #[error("the {what} must have an absolute path on the machines that get these settings, and {path:?} is not one")]
+    RelativePath { what: &'static str, path: String },
+    #[error("the {0} needs an https:// URL with a host; http:// is for loopback only")]
+    InsecureUrl(&'static str),
+    #[error("the URL of the {0} has a user, a query or a fragment: every user can read these settings")]
+    CredentialInUrl(&'static str),
+    #[error("give the name of the environment variable that holds the token, such as HOOKGATE_TOKEN")]
+    TokenVariable,
+    #[error("Claude Code {0} is older than {OLDEST_CLIENT}, the oldest on which a deny is known to hold")]
+    ClientTooOld(ClientVersion),
+    #[error("approved settings may have only {}, not {:?}", APPROVABLE.join(", "), .0)]
+    NotApprovable(String),
+    #[error("approved hooks must be in the shape of a settings file: {{\"hooks\": {{\"EVENT\": [...]}}}}")]
+    ApprovedShape,
+    #[error("the approved hooks include hookgate's own; leave it out")]
+    ApprovedGate,
+}
+
+/// What `allowManagedHooksOnly` turns off in users' own settings.
+pub(crate) const APPROVABLE: [&str; 4] = ["hooks", "statusLine", "subagentStatusLine", "fileSuggestion"];
+
+impl Plan {
+    pub fn new(endpoint: Endpoint, os: Os) -> Self {
+        Self {
+            endpoint,
+            os,
+            client: MINIMUM_CLIENT,
+            extra_events: Vec::new(),
+            native_denies: Vec::new(),
+            approved: Settings::new(),
+            telemetry: None,
+        }
+    }
+
+    /// Only the gate's hooks, for a user's or a project's settings.
+    pub fn hooks(&self) -> Result<Rendered, RenderError> {
+        self.check()?;
+        let mut lost: Vec<String> = client::losses(self.client).map(str::to_owned).collect();
+        let mut hooks = Settings::new();
+        for event in self.events() {
+            let name = event.name();
+            if !client::has_event(self.client, &event) {
+                lost.push(format!("{name} is not registered: Claude Code {} lacks it", self.client));
+            } else if matches!(self.endpoint, Endpoint::Http { .. }) && !takes_http(&event) {
+                lost.push(format!("{name} is not registered: the client sends it to no HTTP hook"));
+            } else {
+                let handler = self.endpoint.handler(&event, self.client >= FAILS_CLOSED);
+                hooks.insert(name.to_owned(), json!([{ "matcher": "", "hooks": [handler] }]));
+            }
+        }
+        Ok(Rendered { settings: Settings::from_iter([("hooks".to_owned(), hooks.into())]), lost })
+    }
+
+    /// The managed settings: the hooks, and what keeps a user from undercutting them.
+    pub fn render(&self) -> Result<Rendered, RenderError> {
+        let hooks = self.hooks()?;
+        let mut settings = Settings::new();
+        settings.insert("allowManagedHooksOnly".to_owned(), true.into());
+        settings.insert("requiredMinimumVersion".to_owned(), self.client.to_string().into());
+        if !self.native_denies.is_empty() {
+            settings.insert("permissions".to_owned(), json!({ "deny": self.native_denies }));
+        }
+        if let Some(telemetry) = &self.telemetry {
+            settings.insert("env".to_owned(), telemetry.environment().into());
+            let helper = telemetry.headers_helper.as_deref();
+            settings.extend(helper.map(|helper| ("otelHeadersHelper".to_owned(), helper.into())));
+        }
+        settings.extend(hooks.settings);
+        let mut approved = self.approved.clone();
+        approved.shift_remove("$schema");
+        crate::merge(&mut settings, &approved).map_err(|_| RenderError::ApprovedShape)?;
+        Ok(Rendered { settings, lost: hooks.lost })
+    }
+
+    fn events(&self) -> Vec<Event> {
+        let always = |event: &&Event| event.spec().registration == Registration::Always;
+        let mut events: Vec<Event> = Event::KNOWN.iter().filter(always).cloned().collect();
+        for event in self.extra_events.iter().map(|name| Event::named(name)) {
+            if event.spec().registration != Registration::Never && !events.contains(&event) {
+                events.push(event);
+            }
+        }
+        events
+    }
+
+    fn check(&self) -> Result<(), RenderError> {
+        if self.client < OLDEST_CLIENT {
+            return Err(RenderError::ClientTooOld(self.client));
+        }
+        let absolute = |what, path: Option<&String>| match path {
+            Some(path) if !self.os.is_absolute(path) => Err(RenderError::RelativePath { what, path: path.clone() }),
+            _ => Ok(()),
+        };
+        match &self.endpoint {
+            Endpoint::Command { binary, policy, state_dir } => {
+                absolute("binary", Some(binary))?;
+                absolute("policy", policy.as_ref())?;
+                absolute("state folder", state_dir.as_ref())?;
+            }
+            Endpoint::Http { base_url, token_variable } => {
+                check_url("server", base_url)?;
+                // Capitals only, so that a token given here by mistake does not end up in the file.
+                let is_letter = |letter: char| letter.is_ascii_uppercase() || letter == '_';
+                if !token_variable.starts_with(is_letter)
+                    || !token_variable.chars().all(|letter| is_letter(letter) || letter.is_ascii_digit())
+                {
+                    return Err(RenderError::TokenVariable);
+                }
+            }
+        }
+        if let Some(telemetry) = &self.telemetry {
+            check_url("collector", &telemetry.collector)?;
+            absolute("headers helper", telemetry.headers_helper.as_ref())?;
+        }
+        self.check_approved()
+    }
+
+    fn check_approved(&self) -> Result<(), RenderError> {
+        if let Some(key) = self.approved.keys().find(|key| *key != "$schema" && !APPROVABLE.contains(&key.as_str())) {
+            return Err(RenderError::NotApprovable(key.clone()));
+        }
+        let is_table = |hooks: &Value| hooks.as_object().is_some_and(|events| events.values().all(Value::is_array));
+        if !self.approved.get("hooks").is_none_or(is_table) {
+            return Err(RenderError::ApprovedShape);
+        }
+        let is_gate = |handler: &crate::Handler| matches!(handler.endpoint(), Some(Endpoint::Command { .. }));
+        if handlers(&self.approved).iter().any(is_gate) { Err(RenderError::ApprovedGate) } else { Ok(()) }
+    }
+}
+
+pub(crate) fn takes_http(event: &Event) -> bool {
+    !matches!(event, Event::SessionStart | Event::Setup)
+}
+
+fn check_url(what: &'static str, url: &str) -> Result<(), RenderError> {
+    if url.contains(['@', '?', '#']) {
+        Err(RenderError::CredentialInUrl(what))
+    } else if is_private_transport(url) {
+        Ok(())
+    } else {
+        Err(RenderError::InsecureUrl(what))
+    }
+}
+
+/// Whether nobody on the network can read or forge what passes to this URL.
+pub(crate) fn is_private_transport(url: &str) -> bool {
+    let Some((scheme, rest)) = url.split_once("://") else { return false };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let is_port = |port: &str| port.parse::<u16>().is_ok();
+    let host = authority.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(authority, |(host, _)| host);
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    let loopback = host == "localhost" || address.is_ok_and(|address| address.is_loopback());
+    !host.is_empty() && !url.contains(char::is_whitespace) && (scheme == "https" || scheme == "http" && loopback)
+}
