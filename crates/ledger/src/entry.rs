@@ -79,7 +79,7 @@ pub struct OutputChange {
     pub transforms: Vec<Transform>,
     pub bytes_before: u64,
     pub bytes_after: u64,
-    /// In hex, as [`crate::Digest`] prints it.
+    /// Of exactly the bytes given to `store_original`, which `audit restore` checks. In hex, as [`crate::Digest`] prints.
     pub sha256_before: String,
     pub sha256_after: String,
     /// Where the original is, relative to the state folder.

@@ -19,6 +19,17 @@ pub enum Error {
     Newer(PathBuf),
     #[error("there is no ledger in {0}: nothing was recorded there, or it was deleted")]
     Absent(PathBuf),
+    // The text is not quoted: it may be a secret key pasted by mistake.
+    #[error("the key for sealing originals is not an age public key; give the `age1…` line that age-keygen prints")]
+    Recipient,
+    #[error("cannot use {path} as an age identity: {cause}; it should hold an AGE-SECRET-KEY line")]
+    Identity { path: PathBuf, cause: String },
+    #[error("no original is stored for record {0}: its output was not changed, or it was pruned")]
+    NoOriginal(crate::RecordId),
+    #[error("{0} is sealed to another key; name that key's file with --identity")]
+    WrongIdentity(PathBuf),
+    #[error("{0} was changed after it was stored; restore it from a backup")]
+    DamagedOriginal(PathBuf),
 }
 
 impl Error {

@@ -3,23 +3,36 @@
 mod append;
 mod entry;
 mod error;
+mod export;
+mod filter;
 mod head;
 mod ids;
 mod layout;
 mod line;
+mod map;
+mod originals;
 mod read;
 mod recover;
 mod retention;
+mod stats;
+mod summary;
 mod text;
+mod verify;
 
 pub use entry::{
     Action, ActionKind, Content, Entry, Exposure, Note, NoteKind, OutputChange, RecordedPayload, Transform, Trial,
 };
 pub use error::Error;
+pub use export::{Format, to_cef, to_ocsf};
+pub use filter::{Filter, Matcher};
 pub use ids::{ChainId, Checkpoint, Digest, RecordId};
 pub use jiff::Timestamp;
 pub use layout::{DEFAULT_RETENTION, Ledger};
 pub use line::{FORMAT_VERSION, Flaw, Line, Record, check_line, seal};
+pub use map::{ACCESS_MAP_CSS, Access, AccessMap, AccessMapBuilder, Actor, Attempts, Grouping};
+pub use originals::{Recipient, Sealing};
 pub use read::{Batch, Lines, Place};
 pub use retention::{Prune, Pruned};
+pub use stats::{Counts, Day, PolicyRule, RuleCounts, Stats, StatsBuilder};
 pub use text::{printable, printable_json};
+pub use verify::{Problem, Verification};

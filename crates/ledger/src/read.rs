@@ -146,12 +146,21 @@ impl Lines {
 
     /// The next line that is not blank, without its line ending. A torn line at the very end is not given.
     pub fn next_line(&mut self) -> Result<Option<&[u8]>, Error> {
+        Ok(self.advance()?.then(|| self.current()))
+    }
+
+    pub(crate) fn current(&self) -> &[u8] {
+        let line = self.line.trim_ascii_end();
+        line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+    }
+
+    pub(crate) fn advance(&mut self) -> Result<bool, Error> {
         loop {
             self.line.clear();
             let read = self.reader.as_mut().map_or(Ok(0), |reader| reader.read_until(b'\n', &mut self.line));
             let read = read.doing("read", &self.place.file)? as u64;
             if read == 0 {
-                let Some(segment) = self.waiting.pop_front() else { return Ok(None) };
+                let Some(segment) = self.waiting.pop_front() else { return Ok(false) };
                 self.open(segment)?;
                 continue;
             }
@@ -159,12 +168,11 @@ impl Lines {
             self.place.line += 1;
             if !self.line.ends_with(b"\n") && self.waiting.is_empty() && !is_whole_record(&self.line) {
                 self.torn = read;
-                return Ok(None);
+                return Ok(false);
             }
             self.resume.1 += read;
-            if !self.line.trim_ascii_end().is_empty() {
-                let line = self.line.trim_ascii_end();
-                return Ok(Some(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)));
+            if !self.current().is_empty() {
+                return Ok(true);
             }
         }
     }

@@ -108,7 +108,8 @@ impl Ledger {
             let Ok(line) = Line::parse(line) else { return Ok(()) };
             orphans.remove(&line.id);
         }
-        orphans.into_iter().try_for_each(|id| self.discard_stored(id))
+        let mut orphaned = files.iter().filter(|file| id(file).is_some_and(|id| orphans.contains(&id)));
+        orphaned.try_for_each(|file| remove(&file.path()))
     }
 
     /// Removes the outputs stored for a record.

@@ -1,0 +1,218 @@
+//! The access map: who did what to which resource, and what the policy said.
+
+mod html;
+mod picture;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookgate_protocol::{Class, Verdict};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use html::ACCESS_MAP_CSS;
+
+use crate::{ActionKind, Entry, PolicyRule, Record};
+
+/// Past this many rows, further targets are counted together, so that memory is bounded.
+const MAX_ROWS: usize = 100_000;
+const OTHERS: &str = "(others)";
+const MAX_TARGET_BYTES: usize = 512;
+
+/// How finely actors are told apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    User,
+    /// By user and type of agent.
+    #[default]
+    Agent,
+    /// By user, session and type of agent.
+    Session,
+}
+
+/// Adds records up into an [`AccessMap`].
+#[derive(Default)]
+pub struct AccessMapBuilder {
+    grouping: Grouping,
+    map: AccessMap,
+    rows: BTreeMap<(ActionKind, String, Actor), (Attempts, BTreeSet<String>)>,
+    sessions: BTreeSet<String>,
+    rules_fired: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct AccessMap {
+    pub from: Option<Timestamp>,
+    pub to: Option<Timestamp>,
+    pub sessions: u64,
+    pub total: Attempts,
+    /// By kind; within one, the most refused and then the most used first.
+    pub accesses: Vec<Access>,
+    /// The policy's allow and approve rules that no call needed. `None` if no policy was given.
+    pub unused_grants: Option<Vec<PolicyRule>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Access {
+    #[serde(flatten)]
+    pub actor: Actor,
+    pub kind: ActionKind,
+    /// A path, program, host, MCP server, effect or tool.
+    pub target: String,
+    #[serde(flatten)]
+    pub attempts: Attempts,
+    pub rules: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Actor {
+    pub user: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The subagent's type, or `main`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Attempts {
+    pub allowed: u64,
+    pub asked: u64,
+    pub refused: u64,
+}
+
+impl AccessMapBuilder {
+    pub fn new(grouping: Grouping) -> Self {
+        Self { grouping, ..Self::default() }
+    }
+
+    /// A record without content counts as a use of its tool or MCP server.
+    pub fn add(&mut self, Record { time, entry, .. }: &Record) {
+        for rule in entry.rules_fired() {
+            remember(&mut self.rules_fired, rule);
+        }
+        let decided = [Class::Gating, Class::Unknown].iter().any(|class| class.name() == entry.class);
+        if !decided || entry.verdict.is_none() || entry.repeats_a_decision() {
+            return;
+        }
+        self.map.from = Some(self.map.from.map_or(*time, |from| from.min(*time)));
+        self.map.to = self.map.to.max(Some(*time));
+        if let Some(session) = &entry.session_id {
+            remember(&mut self.sessions, session);
+        }
+
+        // The harmless parts of a refused call neither happened nor were refused.
+        let culprit = |action: &&crate::Action| action.verdict.is_some_and(Verdict::objects);
+        let only_culprits = entry.refused() && entry.actions().iter().any(|action| culprit(&action));
+        for action in entry.actions().iter().filter(|action| !only_culprits || culprit(action)) {
+            self.count(entry, action.kind, &action.target, &action.rules);
+        }
+        if entry.actions().is_empty() {
+            let tool = entry.tool.as_ref().unwrap_or(&entry.event);
+            let kind = if tool.starts_with("mcp__") { ActionKind::Mcp } else { ActionKind::Call };
+            self.count(entry, kind, tool, &entry.rules);
+        }
+    }
+
+    fn count(&mut self, entry: &Entry, kind: ActionKind, target: &str, rules: &[String]) {
+        let agent = || entry.agent_type.clone().unwrap_or_else(|| "main".into());
+        let actor = Actor {
+            user: entry.user.clone(),
+            session: entry.session_id.clone().filter(|_| self.grouping == Grouping::Session),
+            agent: (self.grouping != Grouping::User).then(agent),
+        };
+        let mut key = (kind, resource(kind, target).to_owned(), actor);
+        // Refusals are what a reader looks for, so they keep their names for longer.
+        let limit = if entry.refused() { MAX_ROWS * 2 } else { MAX_ROWS };
+        if self.rows.len() >= limit && !self.rows.contains_key(&key) {
+            key = (kind, OTHERS.into(), Actor { session: None, ..key.2 });
+        }
+        let attempt = Attempts::of(entry);
+        let (attempts, known_rules) = self.rows.entry(key).or_default();
+        attempts.add(attempt);
+        self.map.total.add(attempt);
+        for rule in rules {
+            remember(known_rules, rule);
+        }
+    }
+
+    pub fn finish(self, policy: Option<&[PolicyRule]>) -> AccessMap {
+        let unused = |rule: &&PolicyRule| !rule.verdict.objects() && !self.rules_fired.contains(&rule.id);
+        let unused_grants = policy.map(|rules| rules.iter().filter(unused).cloned().collect());
+        let mut accesses = Vec::with_capacity(self.rows.len());
+        for ((kind, target, actor), (attempts, rules)) in self.rows {
+            accesses.push(Access { actor, kind, target, attempts, rules: rules.into_iter().collect() });
+        }
+        accesses.sort_by_key(|access| (access.kind, access.attempts.rank()));
+        AccessMap { sessions: self.sessions.len() as u64, accesses, unused_grants, ..self.map }
+    }
+}
+
+fn remember(set: &mut BTreeSet<String>, text: &str) {
+    if !set.contains(text) {
+        set.insert(text.into());
+    }
+}
+
+/// A command counts towards its program, and an MCP tool towards its server.
+fn resource(kind: ActionKind, target: &str) -> &str {
+    let name = match (kind, target.strip_prefix("mcp__")) {
+        (ActionKind::Run, _) => target.split_whitespace().next(),
+        (ActionKind::Mcp, Some(tool)) => tool.split("__").next(),
+        (ActionKind::Mcp, None) => target.split(['/', ' ']).next(),
+        _ => None,
+    };
+    let name = name.unwrap_or(target);
+    name.get(..name.floor_char_boundary(MAX_TARGET_BYTES)).unwrap_or(name)
+}
+
+impl Attempts {
+    fn of(entry: &Entry) -> Self {
+        let (refused, asked) = (entry.refused(), entry.enforced && entry.verdict == Some(Verdict::Ask));
+        Self { allowed: u64::from(!refused && !asked), asked: asked.into(), refused: refused.into() }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.allowed += other.allowed;
+        self.asked += other.asked;
+        self.refused += other.refused;
+    }
+
+    pub fn sum(self) -> u64 {
+        self.allowed + self.asked + self.refused
+    }
+
+    fn rank(self) -> Reverse<(u64, u64, u64)> {
+        Reverse((self.refused, self.asked, self.allowed))
+    }
+
+    /// Each count with its name, which is also its CSS class.
+    fn named(self) -> [(&'static str, u64); 3] {
+        [("allowed", self.allowed), ("asked", self.asked), ("refused", self.refused)]
+    }
+}
+
+impl Actor {
+    /// Such as `dev / 3f2a9c1e / Explore`.
+    pub fn label(&self) -> String {
+        let session = self.session.as_ref().and_then(|id| id.get(..id.floor_char_boundary(12)));
+        [Some(self.user.as_str()), session, self.agent.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" / ")
+    }
+}
+
+impl ActionKind {
+    /// The heading of this kind's part of the map.
+    pub const fn heading(self) -> &'static str {
+        match self {
+            Self::Run => "Programs run",
+            Self::Read => "Files read",
+            Self::Write => "Files written",
+            Self::Delete => "Files deleted",
+            Self::Reach => "Hosts reached",
+            Self::Mcp => "MCP servers",
+            Self::Effect => "Effects",
+            Self::Call => "Tools and events",
+            Self::Unknown => "Could not be known",
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Totals over records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hookgate_protocol::Verdict;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use crate::{Entry, Record};
+
+/// A rule of the policy that a report is held against.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PolicyRule {
+    pub id: String,
+    pub verdict: Verdict,
+}
+
+/// Adds records up into [`Stats`].
+pub struct StatsBuilder {
+    zone: TimeZone,
+    stats: Stats,
+    days: BTreeMap<Date, Counts>,
+    rules: BTreeMap<String, RuleCounts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Stats {
+    pub total: Counts,
+    /// The days that have records.
+    pub days: Vec<Day>,
+    pub interruptions_per_day: f64,
+    /// Rules that interrupted, or would have but for a trial; the noisiest first.
+    pub noisiest_rules: Vec<RuleCounts>,
+    pub never_fired: Vec<PolicyRule>,
+    /// By the rule that found them.
+    pub secrets_caught: BTreeMap<String, u64>,
+    pub outputs_changed: u64,
+    pub bytes_saved: u64,
+}
+
+/// Each record counts in `records` and in one of the next six.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub records: u64,
+    pub approve: u64,
+    pub allow: u64,
+    pub ask: u64,
+    pub deny: u64,
+    pub fault: u64,
+    pub neutral: u64,
+    /// Calls that were refused, or held for a person to confirm.
+    pub interruptions: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Day {
+    pub date: Date,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct RuleCounts {
+    pub rule: String,
+    pub deny: u64,
+    pub ask: u64,
+    pub trial: u64,
+}
+
+impl StatsBuilder {
+    /// Days begin at midnight in `zone`.
+    pub fn new(zone: TimeZone) -> Self {
+        Self { zone, stats: Stats::default(), days: BTreeMap::new(), rules: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, Record { time, entry, .. }: &Record) {
+        self.stats.total.add(entry);
+        self.days.entry(self.zone.to_datetime(*time).date()).or_default().add(entry);
+        self.add_rules(entry);
+
+        let mut caught: Vec<_> = entry.exposures.iter().map(|seen| (&seen.rule, seen.count)).collect();
+        if let Some(output) = &entry.output {
+            self.stats.outputs_changed += 1;
+            let saved = output.bytes_before.saturating_sub(output.bytes_after);
+            self.stats.bytes_saved = self.stats.bytes_saved.saturating_add(saved);
+            // A secret that was seen and then redacted is still one secret.
+            let unseen = |rule| !entry.exposures.iter().any(|seen| seen.rule == rule);
+            let redacted = output.transforms.iter().filter(|step| step.kind == "redact" && unseen(step.rule.as_str()));
+            caught.extend(redacted.map(|step| (&step.rule, step.count)));
+        }
+        for (rule, count) in caught {
+            let total = self.stats.secrets_caught.entry(rule.clone()).or_default();
+            *total = total.saturating_add(count);
+        }
+    }
+
+    fn add_rules(&mut self, entry: &Entry) {
+        for rule in entry.rules_fired() {
+            if !self.rules.contains_key(rule) {
+                self.rules.insert(rule.into(), RuleCounts { rule: rule.into(), ..RuleCounts::default() });
+            }
+        }
+        let mut count = |rules: &[String], add: fn(&mut RuleCounts)| {
+            for rule in rules.iter().collect::<BTreeSet<_>>() {
+                self.rules.get_mut(rule).map(add);
+            }
+        };
+        if interrupts(entry) {
+            count(&entry.rules, if entry.refused() { |rule| rule.deny += 1 } else { |rule| rule.ask += 1 });
+        }
+        if let Some(trial) = entry.trial.as_ref().filter(|_| !entry.repeats_a_decision()) {
+            count(&trial.rules, |rule| rule.trial += 1);
+        }
+    }
+
+    pub fn finish(self, policy: &[PolicyRule]) -> Stats {
+        let never_fired = policy.iter().filter(|rule| !self.rules.contains_key(&rule.id)).cloned().collect();
+        let noise = |rule: &RuleCounts| rule.deny + rule.ask + rule.trial;
+        let mut noisiest_rules: Vec<_> = self.rules.into_values().filter(|rule| noise(rule) > 0).collect();
+        noisiest_rules.sort_by_key(|rule| std::cmp::Reverse(noise(rule)));
+        let interruptions_per_day = self.stats.total.interruptions as f64 / self.days.len().max(1) as f64;
+        let days = self.days.into_iter().map(|(date, counts)| Day { date, counts }).collect();
+        Stats { days, interruptions_per_day, noisiest_rules, never_fired, ..self.stats }
+    }
+}
+
+impl Counts {
+    fn add(&mut self, entry: &Entry) {
+        self.records += 1;
+        self.interruptions += u64::from(interrupts(entry));
+        *match entry.verdict {
+            _ if entry.fault.is_some() => &mut self.fault,
+            Some(Verdict::Approve) => &mut self.approve,
+            Some(Verdict::Allow) => &mut self.allow,
+            Some(Verdict::Ask) => &mut self.ask,
+            Some(Verdict::Deny) => &mut self.deny,
+            None => &mut self.neutral,
+        } += 1;
+    }
+}
+
+fn interrupts(entry: &Entry) -> bool {
+    entry.enforced && entry.verdict.is_some_and(Verdict::objects) && !entry.repeats_a_decision()
+}
