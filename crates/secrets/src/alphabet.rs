@@ -33,3 +33,57 @@ pub(crate) fn run_start(text: &[u8], to: usize, most: usize, belongs: impl Fn(u8
 pub(crate) fn is_url_safe(b: u8) -> bool {
     b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_')
 }
+
+pub(crate) fn is_base64(b: u8) -> bool {
+    b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/' | b'=')
+}
+
+pub(crate) fn is_blank(b: u8) -> bool {
+    matches!(b, b' ' | b'\t')
+}
+
+pub(crate) fn is_quote(b: u8) -> bool {
+    matches!(b, b'"' | b'\'' | b'`')
+}
+
+pub(crate) fn skip_blanks(text: &[u8], from: usize) -> usize {
+    run_end(text, from, 64, is_blank)
+}
+
+/// Whether a line, or the text, ends at `at`. A line break written `\n` inside a string counts.
+pub(crate) fn ends_line(text: &[u8], at: usize) -> bool {
+    matches!(rest(text, at), [] | [b'\n' | b'\r', ..] | [b'\\', b'n' | b'r', ..])
+}
+
+/// Whether a word can begin at `at`: no letter or digit is before it, but for the end of an escape such as `\n`,
+/// `%3D` or a colour code written out as text.
+pub(crate) fn begins_word(text: &[u8], at: usize) -> bool {
+    match part(text, 0..at) {
+        [.., b'\\', b'n' | b'r' | b't' | b'0'] | [.., b'\\', b'u', _, _, _, _] => true,
+        [.., b'%', b'0' | b'2' | b'3', low] if low.is_ascii_hexdigit() => true,
+        [.., b'm'] => before(text, run_start(text, at - 1, 16, |b| b.is_ascii_digit() || b == b';')) == b'[',
+        [.., last] => !last.is_ascii_alphanumeric(),
+        [] => true,
+    }
+}
+
+/// Whether `text` starts with `word`, in any case.
+pub(crate) fn starts_with(text: &[u8], word: &str) -> bool {
+    text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether `text` ends with `word`, in any case.
+pub(crate) fn ends_with(text: &[u8], word: &str) -> bool {
+    text.len() >= word.len() && starts_with(rest(text, text.len() - word.len()), word)
+}
+
+/// Whether `text` holds `word`, in any case.
+pub(crate) fn holds(text: &[u8], word: &str) -> bool {
+    text.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether `word` is in `list`, in any case. A list is one string of words apart by spaces, because an array of
+/// strings would cost a relocation each at every start of the program.
+pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
+    list.as_bytes().split(|&b| b == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::private_keys;
+
 /// What sort of value was found. It chooses the placeholder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -56,7 +58,16 @@ pub struct Finding {
 
 /// Whether the text holds one of the placeholders that redaction writes.
 pub fn contains_placeholder(text: &str) -> bool {
-    Kind::ALL.iter().any(|kind| text.contains(kind.placeholder()))
+    placeholders(text).next().is_some()
+}
+
+/// Where the text holds placeholders.
+pub fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("<REDACTED:").filter_map(|(at, _)| {
+        let found =
+            Kind::ALL.into_iter().find(|kind| text.get(at..).is_some_and(|rest| rest.starts_with(kind.placeholder())));
+        found.map(|kind| at..at + kind.placeholder().len())
+    })
 }
 
 /// Sorts findings and joins those that overlap. The joined one is named after a certain finding if there is one.
@@ -66,9 +77,12 @@ pub fn merge(findings: &mut Vec<Finding>) {
         let overlaps = later.range.start < kept.range.end;
         if overlaps {
             let range = kept.range.start..kept.range.end.max(later.range.end);
-            if later.certain && !kept.certain {
+            // A key that spans lines is replaced line by line, which would spare part of a wider finding.
+            let is_wider_than = |key: &Finding| key.rule == private_keys::RULE && key.range != range;
+            if is_wider_than(kept) || later.certain && !kept.certain && !is_wider_than(later) {
                 std::mem::swap(kept, later);
             }
+            kept.certain |= later.certain;
             kept.range = range;
         }
         overlaps
@@ -84,7 +98,13 @@ pub fn replace<'t>(text: &'t str, findings: &[Finding]) -> Cow<'t, str> {
     let mut copied = 0;
     for finding in findings {
         redacted.push_str(text.get(copied..finding.range.start).unwrap_or_default());
-        redacted.push_str(finding.kind.placeholder());
+        let value = text.get(finding.range.clone()).unwrap_or_default();
+        if finding.rule == private_keys::RULE && value.contains('\n') {
+            private_keys::replace_lines(value, &mut redacted);
+        } else {
+            redacted.push_str(finding.kind.placeholder());
+            redacted.extend(value.matches('\n'));
+        }
         copied = finding.range.end;
     }
     redacted.push_str(text.get(copied..).unwrap_or_default());

@@ -9,13 +9,25 @@
 //! ```
 
 mod alphabet;
+mod assignments;
+mod checksums;
+mod commands;
+mod credentials;
 mod finding;
 mod formats;
+mod headers;
+mod index;
+mod literals;
 mod names;
 mod pattern;
+mod personal;
+mod plain;
+mod private_keys;
 mod scanner;
+mod urls;
+mod values;
 
-pub use finding::{Finding, Kind, contains_placeholder, merge, replace};
+pub use finding::{Finding, Kind, contains_placeholder, merge, placeholders, replace};
 pub use names::is_secret_name;
 pub use pattern::{Pattern, PatternError};
 pub use scanner::Scanner;

@@ -27,13 +27,12 @@ impl Pattern {
         Ok(Self { rule: rule.to_owned(), kind, regex: compile(regex)? })
     }
 
-    pub(crate) fn find(&self, text: &str, findings: &mut Vec<Finding>) {
-        for captures in self.regex.captures_iter(text.as_bytes()) {
+    pub(crate) fn find(&self, text: &[u8], findings: &mut Vec<Finding>) {
+        for captures in self.regex.captures_iter(text) {
             let Some(found) = captures.name("secret").or(captures.get(0)).filter(|found| !found.is_empty()) else {
                 continue;
             };
-            // The expression works on bytes, so it can stop inside a character.
-            let range = text.floor_char_boundary(found.start())..text.ceil_char_boundary(found.end());
+            let range = found.range();
             findings.push(Finding { range, kind: self.kind, rule: Cow::Owned(self.rule.clone()), certain: true });
         }
     }

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 
 use regex::bytes::Regex;
 
-use crate::alphabet::part;
+use crate::alphabet::{ends_with, part};
+use crate::names::meaning;
 use crate::pattern::compile_whole;
-use crate::{Finding, Kind, Pattern, PatternError, formats, is_secret_name, merge, replace};
+use crate::plain::Plain;
+use crate::values::{Style, is_secret};
+use crate::{Finding, Pattern, PatternError, credentials, merge, personal, placeholders, replace};
 
 /// The default finds credentials, and allocates nothing until it finds one.
 #[derive(Debug, Clone, Default)]
@@ -38,24 +41,51 @@ impl Scanner {
 
     /// The secrets in `text`, in order, none overlapping another.
     pub fn scan(&self, text: &str) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        formats::find(text.as_bytes(), &mut findings);
-        self.patterns.iter().for_each(|pattern| pattern.find(text, &mut findings));
-        let value = |finding: &Finding| part(text.as_bytes(), finding.range.clone());
-        findings.retain(|finding| !self.allowed.iter().any(|allowed| allowed.is_match(value(finding))));
+        let plain = Plain::of(text.as_bytes());
+        let seen = plain.as_ref().map_or(text.as_bytes(), |plain| &plain.text);
+        let mut findings = credentials::find(seen);
+        if self.personal_data {
+            personal::find(seen, &mut findings);
+        }
+        self.patterns.iter().for_each(|pattern| pattern.find(seen, &mut findings));
+        findings.retain(|finding| !self.allows(part(seen, finding.range.clone())));
+        for finding in &mut findings {
+            let range = plain.as_ref().map_or(finding.range.clone(), |plain| plain.original(finding.range.clone()));
+            // Detectors work on bytes, so one can stop inside a character.
+            finding.range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+        }
+        if !findings.is_empty() {
+            drop_placeholders(text, &mut findings);
+        }
         merge(&mut findings);
         findings
     }
 
     /// As [`Self::scan`], for a string that stands under `key` in a map: under a secret name it is a finding whole.
     pub fn scan_under(&self, key: &str, value: &str) -> Vec<Finding> {
+        let (name, bytes) = (key.as_bytes(), value.as_bytes());
+        if ends_with(name, "authorization") || ends_with(name, "cookie") {
+            let header = format!("{key}: ");
+            let inside = |mut finding: Finding| {
+                finding.range = finding.range.start.checked_sub(header.len())?..finding.range.end - header.len();
+                Some(finding)
+            };
+            return self.scan(&format!("{header}{value}")).into_iter().filter_map(inside).collect();
+        }
         let mut findings = self.scan(value);
-        if is_secret_name(key) && !value.is_empty() {
+        if let Some(meaning) = meaning(name)
+            && is_secret(name, meaning, bytes, Style::Quoted)
+            && !self.allows(bytes)
+        {
             let rule = "secret-assignment".into();
-            findings.push(Finding { range: 0..value.len(), kind: Kind::Password, rule, certain: false });
+            findings.push(Finding { range: 0..value.len(), kind: meaning.kind, rule, certain: false });
             merge(&mut findings);
         }
         findings
+    }
+
+    fn allows(&self, value: &[u8]) -> bool {
+        value.is_empty() || self.allowed.iter().any(|allowed| allowed.is_match(value))
     }
 
     /// `text` with a placeholder in place of each secret. It has as many lines as before.
@@ -67,4 +97,16 @@ impl Scanner {
     pub fn redact_under<'t>(&self, key: &str, value: &'t str) -> Cow<'t, str> {
         replace(value, &self.scan_under(key, value))
     }
+}
+
+/// A placeholder stands where a value stood, so it can look like one: to `curl -u`, or to a pattern's `\S+`.
+fn drop_placeholders(text: &str, findings: &mut Vec<Finding>) {
+    let taken: Vec<_> = placeholders(text).collect();
+    findings.retain(|Finding { range, certain, .. }| {
+        let nearest = taken.get(taken.partition_point(|placeholder| placeholder.end <= range.start));
+        nearest.is_none_or(|placeholder| {
+            let is_inside = placeholder.start <= range.start && range.end <= placeholder.end;
+            range.end <= placeholder.start || *certain && !is_inside
+        })
+    });
 }

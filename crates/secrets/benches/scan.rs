@@ -1,0 +1,81 @@
+//! Speed on ordinary and hostile text. With folders as arguments, lists what is found in their files instead.
+
+#![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use hookgate_secrets::Scanner;
+
+const MIB: usize = 1 << 20;
+const HOSTILE: [&str; 12] = [
+    "-eyJ",
+    "sk-",
+    "token=",
+    "password=$a",
+    "password=\"",
+    "a://b:",
+    "curl -u ",
+    "Bearer ",
+    "-----BEGIN PRIVATE KEY-----\n",
+    "\x1b[0m",
+    "1 ",
+    "a@",
+];
+
+fn main() {
+    let folders: Vec<PathBuf> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).map(Into::into).collect();
+    if !folders.is_empty() {
+        return survey(&folders);
+    }
+    let mut ordinary = String::new();
+    each_text(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &mut |path, text| {
+        // This crate is all about passwords and tokens, which ordinary text is not.
+        if !path.components().any(|part| part.as_os_str() == "secrets") {
+            ordinary.push_str(text);
+        }
+    });
+    let personal = Scanner::default().with_personal_data(true);
+    println!("{:36} {:>12} {:>12}", "MB/s", "4 MiB", "64 MiB");
+    row("this workspace's files", &Scanner::default(), &ordinary);
+    row("the same, with personal data", &personal, &ordinary);
+    HOSTILE.iter().for_each(|unit| row(&format!("{unit:?}"), &personal, unit));
+}
+
+fn row(name: &str, scanner: &Scanner, unit: &str) {
+    let [small, large] = [4 * MIB, 64 * MIB].map(|size| {
+        let text = unit.repeat(size.div_ceil(unit.len()));
+        let start = Instant::now();
+        black_box(scanner.scan(&text));
+        text.len() as f64 / 1e6 / start.elapsed().as_secs_f64()
+    });
+    println!("{name:36} {small:12.0} {large:12.0}");
+}
+
+fn survey(folders: &[PathBuf]) {
+    let (mut bytes, mut count, mut seconds) = (0, 0, 0.0);
+    for folder in folders {
+        each_text(folder, &mut |path, text| {
+            let start = Instant::now();
+            let findings = Scanner::default().scan(text);
+            seconds += start.elapsed().as_secs_f64();
+            bytes += text.len();
+            count += findings.len();
+            for finding in findings {
+                let near = text.floor_char_boundary(finding.range.start.saturating_sub(30))
+                    ..text.ceil_char_boundary(finding.range.end.min(finding.range.start + 50) + 4);
+                println!("{}\t{:?}\t{}", finding.rule, text.get(near).unwrap(), path.display());
+            }
+        });
+    }
+    println!("{count} findings in {} MB, at {:.0} MB/s", bytes / 1_000_000, bytes as f64 / 1e6 / seconds);
+}
+
+fn each_text(path: &Path, visit: &mut impl FnMut(&Path, &str)) {
+    if let Ok(entries) = path.read_dir() {
+        entries.flatten().filter(|entry| !entry.path().is_symlink()).for_each(|entry| each_text(&entry.path(), visit));
+    } else if let Ok(text) = std::fs::read_to_string(path) {
+        visit(path, &text);
+    }
+}

@@ -1,0 +1,54 @@
+//! The one pass over a text that finds credentials: the index proposes places, and the detectors examine them.
+
+use std::ops::Range;
+
+use crate::alphabet::rest;
+use crate::{Finding, Kind, assignments, commands, formats, headers, index, private_keys, urls};
+
+/// The state of a pass. Each `_from` is where a detector's last look ended: it never reads a stretch twice, which
+/// keeps the pass linear on text made of nothing but near misses.
+#[derive(Default)]
+pub(crate) struct Search<'t> {
+    pub text: &'t [u8],
+    pub formats_from: usize,
+    pub names_from: usize,
+    pub commands_from: usize,
+    pub cookies_from: usize,
+    pub keys_from: usize,
+    /// Markers that failed on a long run of their alphabet, and where that run ends.
+    pub failed_runs: Vec<(usize, usize)>,
+    findings: Vec<Finding>,
+}
+
+impl Search<'_> {
+    pub(crate) fn report(&mut self, range: Range<usize>, kind: Kind, rule: &'static str, certain: bool) {
+        self.findings.push(Finding { range, kind, rule: rule.into(), certain });
+    }
+}
+
+pub(crate) fn find(text: &[u8]) -> Vec<Finding> {
+    let mut search = Search { text, ..Search::default() };
+    let mut from = 0;
+    while let Some(at) = index::next_candidate(text, from) {
+        detect(&mut search, at);
+        from = at + 1;
+    }
+    search.findings
+}
+
+fn detect(search: &mut Search, at: usize) {
+    formats::detect(search, at);
+    let Some(start) = rest(search.text, at).first_chunk::<3>() else { return };
+    match &start.map(|b| b.to_ascii_lowercase()) {
+        b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"cre" | b"aut" | b"sig" => assignments::detect(search, at),
+        b"bea" => headers::detect_bearer(search, at),
+        b"coo" => headers::detect_cookies(search, at),
+        b"://" => urls::detect_user_info(search, at),
+        b"@tc" => urls::detect_go_data_source(search, at),
+        b":54" => urls::detect_pgpass(search, at),
+        b"---" => private_keys::detect(search, at),
+        b"ide" => commands::detect_sql(search, at),
+        b"cur" | b"mys" | b"mar" | b"ssh" | b"log" | b"red" | b"mon" | b"sql" => commands::detect(search, at),
+        _ => {}
+    }
+}

@@ -1,0 +1,71 @@
+//! Credentials in HTTP headers.
+
+use crate::Kind;
+use crate::alphabet::{
+    begins_word, byte, is_among, is_base64, is_quote, is_url_safe, part, rest, run_end, skip_blanks, starts_with,
+};
+use crate::credentials::Search;
+use crate::values::{JUDGED_BYTES, is_random, is_stand_in, is_wordy};
+
+fn is_token_byte(b: u8) -> bool {
+    is_base64(b) || b"-_.~%:|".contains(&b)
+}
+
+/// The credential after the scheme in an `Authorization` value at `from`. False if there is no scheme.
+pub(crate) fn detect_authorization(search: &mut Search, from: usize) -> bool {
+    let text = search.text;
+    let scheme = run_end(text, from, 3, |b| is_quote(b) || b == b'\\');
+    let scheme_end = run_end(text, scheme, 16, is_url_safe);
+    let schemes = "bearer basic token bot apikey api-key key ssws negotiate ntlm splunk dpop oauth jwt";
+    if byte(text, scheme_end) != b' ' || !is_among(part(text, scheme..scheme_end), schemes) {
+        return false;
+    }
+    let is_credential = |value: &[u8]| value.len() >= 8 && (is_random(value) || value.iter().any(u8::is_ascii_digit));
+    report_token(search, skip_blanks(text, scheme_end), "authorization-header", is_credential);
+    true
+}
+
+/// `Bearer` and a token, wherever it stands.
+pub(crate) fn detect_bearer(search: &mut Search, at: usize) {
+    if at >= search.names_from && starts_with(rest(search.text, at), "bearer ") && begins_word(search.text, at) {
+        let is_credential = |value: &[u8]| value.len() >= 16 && is_random(value) && !is_wordy(value);
+        report_token(search, at + "bearer ".len(), "bearer-token", is_credential);
+    }
+}
+
+fn report_token(search: &mut Search, start: usize, rule: &'static str, is_credential: fn(&[u8]) -> bool) {
+    let value = part(search.text, start..run_end(search.text, start, JUDGED_BYTES, is_token_byte));
+    if is_credential(value) && !is_stand_in(value) {
+        search.names_from = run_end(search.text, start, usize::MAX, is_token_byte);
+        search.report(start..search.names_from, Kind::Token, rule, false);
+    }
+}
+
+/// Each random value of a `Cookie` or `Set-Cookie` header.
+pub(crate) fn detect_cookies(search: &mut Search, at: usize) {
+    let text = search.text;
+    if at < search.cookies_from || !starts_with(rest(text, at), "cookie") {
+        return;
+    }
+    let colon = run_end(text, at + "cookie".len(), 1, is_quote);
+    if byte(text, colon) != b':' {
+        return;
+    }
+    let mut name = run_end(text, colon + 1, 4, |b| b" \"'[".contains(&b));
+    loop {
+        let sign = run_end(text, name, 64, |b| is_url_safe(b) || b == b'.');
+        if byte(text, sign) != b'=' {
+            return;
+        }
+        let end = run_end(text, sign + 1, usize::MAX, is_token_byte);
+        search.cookies_from = end;
+        let value = part(text, sign + 1..end);
+        if value.len() >= 16 && is_random(value) && !is_wordy(value) {
+            search.report(sign + 1..end, Kind::Token, "cookie", false);
+        }
+        if byte(text, end) != b';' {
+            return;
+        }
+        name = skip_blanks(text, end + 1);
+    }
+}

@@ -1,0 +1,159 @@
+//! Personal data: e-mail addresses, phone numbers, payment cards, IBANs and national ids.
+
+use std::ops::Range;
+
+use crate::alphabet::{before, begins_word, byte, holds, is_among, is_url_safe, part, rest, run_end, run_start};
+use crate::{Finding, Kind, checksums};
+
+pub(crate) fn find(text: &[u8], findings: &mut Vec<Finding>) {
+    let mut report = |(range, rule): (Range<usize>, &'static str)| {
+        findings.push(Finding { range, kind: Kind::PersonalData, rule: rule.into(), certain: false });
+    };
+    memchr::memchr_iter(b'@', text).filter_map(|at| email(text, at)).for_each(&mut report);
+    let mut from = 0;
+    while let Some(offset) = rest(text, from).iter().position(u8::is_ascii_digit) {
+        let at = from + offset;
+        let found = lettered(text, at).or_else(|| number(text, at));
+        from = found
+            .as_ref()
+            .map_or_else(|| run_end(text, at, usize::MAX, |b| b.is_ascii_alphanumeric()), |found| found.0.end);
+        found.into_iter().for_each(&mut report);
+    }
+}
+
+type Found = (Range<usize>, &'static str);
+
+fn email(text: &[u8], at: usize) -> Option<Found> {
+    let mut start = run_start(text, at, 64, |b| is_url_safe(b) || b".+%".contains(&b));
+    start += usize::from(before(text, start) == b'\\');
+    start = run_end(text, start, at.checked_sub(start)?, |b| !b.is_ascii_alphanumeric());
+    let end = run_end(text, at + 1, 253, |b| b.is_ascii_alphanumeric() || b".-".contains(&b));
+    let end = run_start(text, end, end - at, |b| b".-".contains(&b));
+    let suffix = run_start(text, end, end - at, |b| b.is_ascii_alphabetic());
+    let is_address = start < at && before(text, suffix) == b'.' && suffix > at + 2 && end - suffix >= 2;
+    // `git@host:path`, `scheme://user@host`, `icon@2x.png` and `getty@tty1.service` are not people.
+    let is_remote = byte(text, end) == b':' && byte(text, end + 1).is_ascii_graphic() || before(text, start) == b'/';
+    let is_file = is_among(part(text, suffix..end), "png jpg jpeg gif svg webp js ts css json service socket patch");
+    let is_robot = is_among(part(text, start..at), "git noreply no-reply");
+    (is_address && !is_remote && !is_file && !is_robot).then_some((start..end, "email-address"))
+}
+
+/// Identifiers that start with two capitals before the digit at `at`.
+fn lettered(text: &[u8], at: usize) -> Option<Found> {
+    let letters_end = at - usize::from(before(text, at) == b' ');
+    let start = letters_end.checked_sub(2)?;
+    if !part(text, start..letters_end).iter().all(u8::is_ascii_uppercase) || !begins_word(text, start) {
+        return None;
+    }
+    let compact = |length: usize| {
+        let mut places = (start..start + length * 2).filter(|&place| byte(text, place) != b' ').take(length);
+        let value: Vec<u8> = places.clone().map(|place| byte(text, place)).collect();
+        let end = places.nth(length - 1)? + 1;
+        (!byte(text, end).is_ascii_alphanumeric()).then_some((value, start..end))
+    };
+    if let Some((value, range)) = checksums::iban_length(part(text, start..letters_end)).and_then(compact)
+        && checksums::is_iban(&value)
+    {
+        return Some((range, "iban"));
+    }
+    let (value, range) = compact(9)?;
+    let [first, second, digits @ .., b'A'..=b'D'] = value.as_slice() else { return None };
+    let is_issued = !b"DFIQUV".contains(first) && !b"DFIOQUV".contains(second);
+    (is_issued && digits.iter().all(u8::is_ascii_digit)).then_some((range, "uk-national-insurance-number"))
+}
+
+/// Groups of digits. The longest reading that is personal data wins, so a card may be followed by its expiry date.
+fn number(text: &[u8], at: usize) -> Option<Found> {
+    let is_joined = b".-_/:".contains(&before(text, at)) && before(text, at - 1).is_ascii_digit()
+        || b"-_".contains(&before(text, at)) && before(text, at - 1).is_ascii_alphabetic();
+    if !begins_word(text, at) || is_joined {
+        return None;
+    }
+    let start = at - usize::from(b"+(".contains(&before(text, at)));
+    let (mut digits, mut count, mut end, mut found) = ([0; 19], 0, at, None);
+    loop {
+        while byte(text, end).is_ascii_digit() {
+            let Some(digit) = digits.get_mut(count) else { return found };
+            *digit = byte(text, end) - b'0';
+            (count, end) = (count + 1, end + 1);
+        }
+        if count >= 8 {
+            found = classify(text, start, at..end, part(&digits, 0..count)).or(found);
+        }
+        let next = run_end(text, end, 2, |b| b" -.()".contains(&b));
+        if next == end || !byte(text, next).is_ascii_digit() || part(text, end..next) == b"  " {
+            return found;
+        }
+        end = next;
+    }
+}
+
+fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Option<Found> {
+    let (next, after_next) = (byte(text, range.end), byte(text, range.end + 1));
+    if next.is_ascii_alphabetic() && !after_next.is_ascii_alphanumeric() {
+        let rule = checksums::lettered_id(digits, next).filter(|_| range.len() == digits.len())?;
+        return Some((range.start..range.end + 1, rule));
+    }
+    if next.is_ascii_alphanumeric() || b"-._".contains(&next) && after_next.is_ascii_alphanumeric() {
+        return None;
+    }
+    let mut layout = [0; 40];
+    let written = part(text, range.clone());
+    layout.iter_mut().zip(written).for_each(|(shown, &b)| *shown = if b.is_ascii_digit() { b'#' } else { b });
+    let layout = part(&layout, 0..written.len());
+    let is_labelled = |labels: &str| {
+        let earlier = part(text, range.start.saturating_sub(40)..range.start);
+        labels.split('|').any(|label| holds(earlier, label))
+    };
+    let is_my_number = || checksums::is_my_number(digits);
+    let rule = match (byte(text, start), layout) {
+        (b'+', _) => {
+            // At the start of a line a plus is a diff's, and before a decimal a sign.
+            let is_added_line = matches!(before(text, start), 0 | b'\n') && written.len() == digits.len();
+            let is_decimal = written.len() == digits.len() + 1 && written.contains(&b'.');
+            let is_date = layout.starts_with(b"####");
+            let is_phone = (10..=15).contains(&digits.len()) && byte(digits, 0) != 0 && begins_word(text, start);
+            let is_phone = is_phone && !is_added_line && !is_decimal && (!is_date || written.len() == digits.len());
+            return is_phone.then_some((start..range.end, "phone-number"));
+        }
+        (b'(', b"###) ###-####" | b"###)###-####") => return Some((start..range.end, "phone-number")),
+        (_, b"###-###-####" | b"###.###.####") if byte(digits, 0) >= 2 => "phone-number",
+        (_, b"###-####-####" | b"##-####-####" | b"###-###-####" | b"####-##-####") if byte(digits, 0) == 0 => {
+            "phone-number"
+        }
+        (_, b"##########" | b"###########") if is_labelled("phone|tel:|\"tel\"|mobile|電話|携帯") => "phone-number",
+        (_, b"###-##-####") if checksums::is_ssn(digits) => "us-social-security-number",
+        (_, b"#########") if is_labelled("ssn|social security") && checksums::is_ssn(digits) => {
+            "us-social-security-number"
+        }
+        (_, b"###-###-###" | b"### ### ###")
+            if is_labelled("sin:|sin |social insurance") && checksums::luhn(digits) =>
+        {
+            "canada-social-insurance-number"
+        }
+        (_, b"#### #### ####" | b"####-####-####") if is_my_number() && !is_in_longer_row(text, &range) => {
+            "japan-my-number"
+        }
+        (_, b"############") if is_my_number() && is_labelled(MY_NUMBER_LABELS) => "japan-my-number",
+        (_, b"###.###.###-##") if checksums::is_cpf(digits) => "brazil-cpf",
+        (_, b"######-#######") if checksums::is_korean_id(digits) => "korea-resident-number",
+        (_, b"##################") if checksums::is_chinese_id(digits) => "china-resident-id",
+        _ if is_card_layout(layout) && checksums::is_card(digits) => "payment-card",
+        _ => return None,
+    };
+    Some((range, rule))
+}
+
+/// One in ten numbers of twelve digits passes the check, so without grouping it needs a label.
+const MY_NUMBER_LABELS: &str = "マイナンバー|個人番号|my number|mynumber|my_number|my-number|individual number";
+
+fn is_in_longer_row(text: &[u8], range: &Range<usize>) -> bool {
+    byte(text, range.end) == b' ' && byte(text, range.end + 1).is_ascii_digit()
+        || before(text, range.start) == b' ' && before(text, range.start - 1).is_ascii_digit()
+}
+
+fn is_card_layout(layout: &[u8]) -> bool {
+    let mut groups = layout.split(|b| b" -".contains(b)).map(<[u8]>::len);
+    let is_grouped = groups.next() == Some(4) && groups.all(|length| (3..=6).contains(&length));
+    !layout.contains(&b'.') && (is_grouped || layout.iter().all(|&b| b == b'#'))
+}

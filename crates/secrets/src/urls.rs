@@ -1,0 +1,79 @@
+//! Passwords in URLs and connection strings.
+
+use std::ops::Range;
+
+use crate::Kind;
+use crate::alphabet::{before, byte, ends_line, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::credentials::Search;
+use crate::values::{is_random, is_stand_in, is_wordy};
+
+const LONGEST_USER_INFO: usize = 2048;
+
+fn is_url_byte(b: u8) -> bool {
+    b > b' ' && !is_quote(b) && !b"<>\\".contains(&b)
+}
+
+/// `scheme://user:password@host`, or a token as the user.
+pub(crate) fn detect_user_info(search: &mut Search, at: usize) {
+    let text = search.text;
+    let start = at + "://".len();
+    let authority = part(text, start..run_end(text, start, LONGEST_USER_INFO, |b| is_url_byte(b) && b != b'/'));
+    let colon = memchr::memchr(b':', authority).map(|offset| start + offset);
+    let sign = memchr::memrchr(b'@', authority).map(|offset| start + offset);
+    match (colon, sign) {
+        (Some(colon), Some(sign)) if colon < sign => {
+            // A list of addresses has further signs that are no part of the password.
+            let is_list = part(text, colon..sign).iter().any(|b| b",;".contains(b));
+            let first = memchr::memchr(b'@', part(text, colon..sign)).filter(|_| is_list);
+            report_password(search, colon + 1..first.map_or(sign, |offset| colon + offset), "url-password");
+        }
+        (_, Some(sign)) => {
+            let user = part(text, start..sign);
+            if user.len() >= 20 && is_random(user) && !is_wordy(user) && !is_stand_in(user) {
+                search.report(start..sign, Kind::Token, "url-token", false);
+            }
+        }
+        (Some(colon), None) => {
+            // People paste generated passwords with a slash unescaped. A port is all digits.
+            let is_port = part(text, colon + 1..start + authority.len()).iter().all(u8::is_ascii_digit);
+            let end = run_end(text, colon + 1, 64, |b| is_url_byte(b) && b != b'@' && b != b':');
+            if !is_port && byte(text, end) == b'@' && is_random(part(text, colon + 1..end)) {
+                report_password(search, colon + 1..end, "url-password");
+            }
+        }
+        (None, None) => {}
+    }
+}
+
+/// `user:password@tcp(host)/database`.
+pub(crate) fn detect_go_data_source(search: &mut Search, at: usize) {
+    if rest(search.text, at).starts_with(b"@tcp(") {
+        let start = run_start(search.text, at, 64, |b| is_url_byte(b) && b != b':');
+        if before(search.text, start) == b':' {
+            report_password(search, start..at, "connection-string-password");
+        }
+    }
+}
+
+/// A line of `.pgpass`: `host:5432:database:user:password`.
+pub(crate) fn detect_pgpass(search: &mut Search, at: usize) {
+    let text = search.text;
+    if !rest(text, at).starts_with(b":5432:") {
+        return;
+    }
+    let after_field = |from: usize| {
+        let end = run_end(text, from, 64, |b| is_url_safe(b) || b"*.@".contains(&b));
+        (end > from && !byte(text, from).is_ascii_digit() && byte(text, end) == b':').then_some(end + 1)
+    };
+    let Some(start) = after_field(at + ":5432:".len()).and_then(after_field) else { return };
+    let end = run_end(text, start, 128, |b| b.is_ascii_graphic());
+    if ends_line(text, end) {
+        report_password(search, start..end, "connection-string-password");
+    }
+}
+
+pub(crate) fn report_password(search: &mut Search, range: Range<usize>, rule: &'static str) {
+    if !is_stand_in(part(search.text, range.clone())) {
+        search.report(range, Kind::Password, rule, false);
+    }
+}
