@@ -1,9 +1,11 @@
 //! What hookgate needs of the operating system. No other crate has platform-specific code.
 
 mod account;
+mod derived;
 mod files;
 mod locations;
 
 pub use account::{Account, host_name};
+pub use derived::{open_if_as_protected_as, write_as_protected_as};
 pub use files::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
 pub use locations::{managed_policy_path, project_policy_path, temp_dirs, user_policy_path};

@@ -86,6 +86,8 @@ pub struct EventSpec {
     pub accepts_context: bool,
     /// A rule without `events` covers it, and it can carry `ask` and `approve`.
     pub tool_gate: bool,
+    /// The payload has `tool_name` and `tool_input`.
+    pub names_a_tool: bool,
     /// The client uses stdout as text, so a neutral reply prints nothing.
     pub silent_when_neutral: bool,
 }
@@ -100,6 +102,7 @@ impl EventSpec {
             registration: Registration::Always,
             accepts_context: false,
             tool_gate: false,
+            names_a_tool: false,
             silent_when_neutral: false,
         }
     }
@@ -113,7 +116,11 @@ impl EventSpec {
     }
 
     const fn tool(mechanism: Mechanism) -> Self {
-        Self { tool_gate: true, ..Self::classic(Class::Gating, mechanism) }
+        Self { tool_gate: true, ..Self::classic(Class::Gating, mechanism).about_a_tool() }
+    }
+
+    const fn about_a_tool(self) -> Self {
+        Self { names_a_tool: true, ..self }
     }
 
     const fn with_context(self) -> Self {
@@ -198,7 +205,7 @@ events! {
     PreToolUse => EventSpec::tool(Mechanism::PermissionDecision).with_context(),
     PreSkillShellCommand => EventSpec::tool(Mechanism::PermissionDecision),
     PermissionRequest => EventSpec::tool(Mechanism::DecisionBehavior),
-    PostToolUse => EventSpec::classic(Class::Context, Mechanism::PostToolBlock).with_context(),
+    PostToolUse => EventSpec::classic(Class::Context, Mechanism::PostToolBlock).about_a_tool().with_context(),
     ConfigChange => EventSpec { unmatched: Unmatched::Deny, ..BLOCKS },
     UserPromptSubmit => BLOCKS.with_context(),
     UserPromptExpansion => BLOCKS.with_context(),
@@ -215,9 +222,9 @@ events! {
     SessionStart => CONTEXT.with_context(),
     Setup => CONTEXT.with_context(),
     SubagentStart => CONTEXT.with_context(),
-    PostToolUseFailure => CONTEXT.with_context(),
+    PostToolUseFailure => CONTEXT.about_a_tool().with_context(),
     PostModelSwitch => CONTEXT.with_context(),
-    PermissionDenied => CONTEXT,
+    PermissionDenied => CONTEXT.about_a_tool(),
     MessageDisplay => CONTEXT.registered(Registration::OnRequest),
     PostCompact => CONTEXT,
     InstructionsLoaded => CONTEXT,

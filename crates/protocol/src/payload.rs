@@ -69,6 +69,12 @@ impl Payload {
     }
 }
 
+impl From<Map<String, Value>> for Payload {
+    fn from(fields: Map<String, Value>) -> Self {
+        Self { fields }
+    }
+}
+
 impl TryFrom<Value> for Payload {
     type Error = PayloadError;
 

@@ -54,8 +54,9 @@ impl Answer {
             wire.specific("updatedToolOutput", output);
         }
         let silent = spec.silent_when_neutral && wire.top.is_empty();
-        if !self.notices.is_empty() {
-            wire.top("systemMessage", self.notices.join("\n"));
+        wire.notices.extend(self.notices);
+        if !wire.notices.is_empty() {
+            wire.top("systemMessage", wire.notices.join("\n"));
         }
         if !wire.specific.is_empty() {
             let mut specific = Map::from_iter([("hookEventName".to_owned(), event.name().into())]);
@@ -74,6 +75,7 @@ impl Answer {
 struct Wire {
     top: Map<String, Value>,
     specific: Map<String, Value>,
+    notices: Vec<String>,
     /// With exit 2 the client reads the reason from stderr.
     blocking_error: Option<String>,
 }
@@ -121,7 +123,7 @@ impl Wire {
             Mechanism::Decline => {
                 self.specific("action", "decline");
                 // A decline has no place for a reason.
-                self.top("systemMessage", reason);
+                self.notices.push(reason);
             }
             Mechanism::Discontinue => {
                 self.top("continue", false);

@@ -1,0 +1,182 @@
+//! From a call's actions to a verdict.
+
+use std::collections::BTreeMap;
+use std::ptr;
+
+use hookgate_actions::{Action, Host};
+use hookgate_protocol::{Event, Payload, Unmatched, Verdict};
+use hookgate_rules::{ActionKind, Conditions, Damaged, Day, Rule};
+use jiff::Timestamp;
+
+use crate::{ActionVerdict, Decision, Layer, Policy};
+
+/// A call to be judged.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub event: &'a Event,
+    pub payload: &'a Payload,
+    pub actions: &'a [Action],
+    pub host: &'a Host,
+    pub now: Timestamp,
+}
+
+impl Policy {
+    pub fn judge(&self, case: Case<'_>) -> Result<Decision<'_>, Damaged> {
+        let mut judge = Judge::new(case, Trials::Running);
+        let mut decision = judge.decide(self)?;
+        if judge.met_a_trial {
+            let after = Judge::new(case, Trials::Over).decide(self)?;
+            if (after.verdict(), after.rule_ids()) != (decision.verdict(), decision.rule_ids()) {
+                decision.after_trial = Some(Box::new(after));
+            }
+        }
+        Ok(decision)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trials {
+    Running,
+    Over,
+}
+
+pub(crate) struct Judge<'a> {
+    case: Case<'a>,
+    trials: Trials,
+    met_a_trial: bool,
+    /// Conditions on the payload, which may scan megabytes, are tried once and not for each action.
+    held_for_call: BTreeMap<*const Conditions, bool>,
+}
+
+/// Among the rules of one layer an explicit grant outranks a mere allow; everywhere else the strictest wins.
+fn rank_within_layer(verdict: Verdict) -> (bool, Verdict) {
+    (verdict != Verdict::Allow, verdict)
+}
+
+fn note_once<'p>(rules: &mut Vec<&'p Rule>, rule: &'p Rule) {
+    if !rules.iter().any(|noted| ptr::eq(*noted, rule)) {
+        rules.push(rule);
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(case: Case<'a>, trials: Trials) -> Self {
+        Self { case, trials, met_a_trial: false, held_for_call: BTreeMap::new() }
+    }
+
+    fn decide<'p>(&mut self, policy: &'p Policy) -> Result<Decision<'p>, Damaged> {
+        let mut decision =
+            Decision { actions: vec![ActionVerdict::default(); self.case.actions.len()], ..Decision::default() };
+        for layer in policy.layers() {
+            let is_base = ptr::eq(layer, policy.base());
+            let unmatched = self.unmatched(layer, is_base)?;
+            for (index, action) in self.case.actions.iter().enumerate() {
+                let mut found = self.by_rules(layer, self.case.event, action, &mut decision)?;
+                match (found.verdict, unmatched) {
+                    (None, Some(verdict)) => found = ActionVerdict::new(verdict, layer, None),
+                    (Some(Verdict::Approve), _) if !is_base => found.verdict = Some(Verdict::Allow),
+                    _ => {}
+                }
+                if let Some(so_far) = decision.actions.get_mut(index) {
+                    so_far.keep_highest(found, |verdict| verdict);
+                }
+            }
+        }
+        Ok(decision)
+    }
+
+    /// The layer's verdict on an action that none of its rules matches.
+    fn unmatched(&mut self, layer: &Layer, is_base: bool) -> Result<Option<Verdict>, Damaged> {
+        let verdict = match self.case.event.spec().unmatched {
+            Unmatched::Neutral => None,
+            Unmatched::Deny => is_base.then_some(Verdict::Deny),
+            Unmatched::PolicyDefault => layer.default().or(is_base.then_some(Verdict::Deny)),
+        };
+        // The tool has run: there is nothing left to ask, and a call that a tool rule covers was judged by that rule.
+        let excused = verdict.is_some_and(Verdict::objects)
+            && (self.on_trial(layer.trial_until())
+                || *self.case.event == Event::PostToolUse
+                    && (verdict == Some(Verdict::Ask) || self.a_tool_rule_covers(layer)?));
+        Ok(if excused { is_base.then_some(Verdict::Allow) } else { verdict })
+    }
+
+    fn a_tool_rule_covers(&mut self, layer: &Layer) -> Result<bool, Damaged> {
+        for event in Event::KNOWN.iter().filter(|event| event.spec().tool_gate) {
+            for action in self.case.actions {
+                if self.by_rules(layer, event, action, &mut Decision::default())?.verdict.is_some() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn by_rules<'p>(
+        &mut self,
+        layer: &'p Layer,
+        event: &Event,
+        action: &Action,
+        decision: &mut Decision<'p>,
+    ) -> Result<ActionVerdict<'p>, Damaged> {
+        let mut found = ActionVerdict::default();
+        for source in &layer.sources {
+            for rule in source.rules.candidates(event.name(), ActionKind::of(action), action.program()) {
+                let rule = rule?;
+                if !rule.covers(event) || !self.matches(rule, action) {
+                    continue;
+                }
+                if self.is_lifted(layer, rule, action) {
+                    note_once(&mut decision.lifted, rule);
+                    continue;
+                }
+                if self.on_trial(rule.trial_until.max(source.trial_until)) {
+                    continue;
+                }
+                if rule.context.is_some() {
+                    note_once(&mut decision.context, rule);
+                }
+                if let Some(verdict) = rule.verdict {
+                    found.keep_highest(ActionVerdict::new(verdict, layer, Some(rule)), rank_within_layer);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Doubt, from a wildcard or a variable, always counts against the call.
+    pub fn matches(&mut self, rule: &Rule, action: &Action) -> bool {
+        if rule.verdict.is_none_or(Verdict::objects) {
+            self.may_hold(&rule.conditions, action)
+                && !rule.unless.iter().any(|unless| self.surely_hold(unless, action))
+        } else {
+            self.surely_hold(&rule.conditions, action)
+                && !rule.unless.iter().any(|unless| self.may_hold(unless, action))
+        }
+    }
+
+    fn is_lifted(&mut self, layer: &Layer, rule: &Rule, action: &Action) -> bool {
+        layer.exceptions().any(|exception| {
+            exception.rules.contains(&rule.id)
+                && exception.expires.is_none_or(|last_day| !last_day.is_over(self.case.now))
+                && self.surely_hold(&exception.conditions, action)
+        })
+    }
+
+    fn on_trial(&mut self, last_day: Option<Day>) -> bool {
+        let running = self.trials == Trials::Running && last_day.is_some_and(|day| !day.is_over(self.case.now));
+        self.met_a_trial |= running;
+        running
+    }
+
+    fn may_hold(&mut self, conditions: &Conditions, action: &Action) -> bool {
+        conditions.may_hold_for(action, self.case.host) && self.hold_for_call(conditions)
+    }
+
+    fn surely_hold(&mut self, conditions: &Conditions, action: &Action) -> bool {
+        conditions.surely_hold_for(action, self.case.host) && self.hold_for_call(conditions)
+    }
+
+    fn hold_for_call(&mut self, conditions: &Conditions) -> bool {
+        *self.held_for_call.entry(conditions).or_insert_with(|| conditions.hold_for_call(self.case.payload))
+    }
+}

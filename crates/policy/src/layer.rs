@@ -1,0 +1,119 @@
+//! One layer of a policy: a file and all that it includes.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use hookgate_protocol::Verdict;
+use hookgate_rules::{Damaged, Day, Exception, Output, PolicyError, Rule, RuleSet};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LayerKind {
+    Managed,
+    User,
+    /// `standard`, standing in where there is neither a managed nor a user policy.
+    BuiltIn,
+    Project,
+}
+
+impl LayerKind {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Managed => "managed",
+            Self::User => "user",
+            Self::BuiltIn => "built-in",
+            Self::Project => "project",
+        }
+    }
+}
+
+impl fmt::Display for LayerKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A file or a built-in pack.
+#[derive(Debug)]
+pub struct Source {
+    /// The pack's name, or the file's path as it was given.
+    pub name: String,
+    /// The real path of a file.
+    pub path: Option<PathBuf>,
+    /// None for a pack.
+    pub text: Option<String>,
+    /// Its own `trial_until`, or else that of the file that includes it.
+    pub trial_until: Option<Day>,
+    pub(crate) rules: RuleSet,
+    /// It had to be parsed, though it is large enough for a compiled copy.
+    pub(crate) lacks_compiled_copy: bool,
+}
+
+impl Source {
+    pub fn rules(&self) -> impl Iterator<Item = Result<&Rule, Damaged>> {
+        self.rules.rules()
+    }
+
+    pub fn exceptions(&self) -> &[Exception] {
+        &self.rules.head.exceptions
+    }
+
+    pub(crate) fn error(&self, span: &Range<usize>, message: impl fmt::Display) -> PolicyError {
+        let error = PolicyError::new(&self.name, message);
+        match &self.text {
+            Some(text) => error.at(text, span.clone()),
+            None => error,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Layer {
+    pub kind: LayerKind,
+    /// The layer's own file first.
+    pub sources: Vec<Source>,
+    /// The `[output]` tables of all the sources together.
+    pub output: Output,
+}
+
+impl Layer {
+    pub(crate) fn new(kind: LayerKind, sources: Vec<Source>) -> Self {
+        let mut output = Output::default();
+        sources.iter().for_each(|source| output.absorb(&source.rules.head.output));
+        Self { kind, sources, output }
+    }
+
+    /// The layer's own file, unless it is built in.
+    pub fn file(&self) -> Option<&str> {
+        self.sources.first().filter(|source| source.path.is_some()).map(|source| source.name.as_str())
+    }
+
+    /// The own file's `default`, else the strictest among the included ones.
+    pub fn default(&self) -> Option<Verdict> {
+        let mut defaults = self.sources.iter().map(|source| source.rules.head.default);
+        defaults.next().flatten().or_else(|| defaults.flatten().max())
+    }
+
+    /// The last day on which the whole layer is on trial.
+    pub fn trial_until(&self) -> Option<Day> {
+        self.sources.first()?.trial_until
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = Result<&Rule, Damaged>> {
+        self.sources.iter().flat_map(Source::rules)
+    }
+
+    pub fn exceptions(&self) -> impl Iterator<Item = &Exception> {
+        self.sources.iter().flat_map(Source::exceptions)
+    }
+
+    pub(crate) fn retention(&self) -> Option<u64> {
+        self.sources.iter().find_map(|source| source.rules.head.audit.retention)
+    }
+
+    pub(crate) fn uploads_content(&self) -> bool {
+        self.sources.iter().any(|source| source.rules.head.fleet.upload_content)
+    }
+}

@@ -1,0 +1,23 @@
+//! The built-in packs, the layers of a policy, and the verdict that they give on a call's actions.
+
+mod compiled;
+mod decision;
+mod flatten;
+mod judge;
+mod layer;
+mod lint;
+mod load;
+mod packs;
+mod policy;
+mod self_test;
+
+pub use compiled::compiled_path;
+pub use decision::{ActionVerdict, Decision, Ground};
+pub use hookgate_rules::{
+    Conditions, Damaged, Day, Exception, Output, PolicyError, Rule, SecretPattern, Switch, json_schema,
+};
+pub use judge::Case;
+pub use layer::{Layer, LayerKind, Source};
+pub use packs::pack_names;
+pub use policy::{Locations, Policy};
+pub use self_test::ExampleResult;

@@ -1,0 +1,196 @@
+//! Things in a valid policy that its author cannot have meant.
+
+use hookgate_actions::Patterns;
+use hookgate_protocol::{Event, Registration, Verdict};
+use hookgate_rules::{ActionKind, Conditions, Damaged, Exception, PolicyError, Rule, closest};
+use jiff::Timestamp;
+
+use crate::{Layer, Policy, Source};
+
+/// What is wrong, and the fix.
+type Problem = (String, String);
+
+impl Policy {
+    /// Findings in the user's own files, in the order of the files.
+    pub fn lint(&self, now: Timestamp) -> Result<Vec<PolicyError>, Damaged> {
+        let mut findings = Vec::new();
+        for layer in self.layers() {
+            let rules = layer.rules().collect::<Result<Vec<_>, _>>()?;
+            for source in layer.sources.iter().filter(|source| source.text.is_some()) {
+                let linter = Linter { layer, source, rules: &rules, now };
+                for rule in source.rules() {
+                    let rule = rule?;
+                    let found = linter.rule_problems(rule).into_iter().flatten();
+                    findings.extend(
+                        found.map(|(what, fix)| source.error(&rule.span, format!("`{}` {what}", rule.id)).help(fix)),
+                    );
+                }
+                for exception in source.exceptions() {
+                    let found = linter.exception_problems(exception);
+                    findings.extend(found.map(|(what, fix)| source.error(&exception.span, what).help(fix)));
+                }
+            }
+        }
+        Ok(findings)
+    }
+}
+
+struct Linter<'a> {
+    layer: &'a Layer,
+    source: &'a Source,
+    rules: &'a [&'a Rule],
+    now: Timestamp,
+}
+
+fn problem(what: impl Into<String>, fix: impl Into<String>) -> Problem {
+    (what.into(), fix.into())
+}
+
+fn never(why: impl AsRef<str>, fix: impl Into<String>) -> Problem {
+    problem(format!("can never match: {}", why.as_ref()), fix)
+}
+
+/// Whether `wide` holds wherever `narrow` does, as far as comparing them key by key shows.
+fn implies(narrow: &Conditions, wide: &Conditions) -> bool {
+    fn same_or_absent<T: PartialEq>(narrow: &Option<T>, wide: &Option<T>) -> bool {
+        wide.is_none() || wide == narrow
+    }
+    same_or_absent(&narrow.tools, &wide.tools)
+        && same_or_absent(&narrow.permission_mode, &wide.permission_mode)
+        && same_or_absent(&narrow.agent_type, &wide.agent_type)
+        && wide.field.iter().all(|(name, condition)| narrow.field.get(name) == Some(condition))
+        && same_or_absent(&narrow.command, &wide.command)
+        && same_or_absent(&narrow.path, &wide.path)
+        && same_or_absent(&narrow.host, &wide.host)
+        && same_or_absent(&narrow.mcp, &wide.mcp)
+        && same_or_absent(&narrow.unknown, &wide.unknown)
+        && same_or_absent(&narrow.effect, &wide.effect)
+}
+
+impl Linter<'_> {
+    fn rule_problems(&self, rule: &Rule) -> [Option<Problem>; 9] {
+        let objects = rule.verdict.is_some_and(Verdict::objects);
+        let ended = rule.trial_until.filter(|day| day.is_over(self.now));
+        let twins = self.rules.iter().filter(|other| other.id == rule.id).count() > 1;
+        let cancelled = rule.unless.iter().any(|unless| implies(&rule.conditions, unless));
+        [
+            event_problem(rule),
+            tool_problem(rule),
+            mode_problem(rule),
+            self.outranked(rule),
+            cancelled.then(|| never("its `unless` holds wherever it does", "narrow the `unless`")),
+            twins.then(|| problem("is also the id of a rule in another file or pack", "rename it")),
+            (objects && rule.reason.is_empty()).then(|| problem("has no `reason`", "say why, and what to do instead")),
+            ended.map(|day| {
+                problem(format!("has been enforced since its trial ended on {day}"), "remove `trial_until`")
+            }),
+            (rule.verdict == Some(Verdict::Approve) && self.layer.kind == crate::LayerKind::Project).then(|| {
+                problem("cannot approve from a project's policy", "write `allow`, which is what it counts as")
+            }),
+        ]
+    }
+
+    fn outranked(&self, rule: &Rule) -> Option<Problem> {
+        let verdict = rule.verdict?;
+        let outranks = |other: &&&Rule| {
+            other.verdict.is_some_and(|other| other.objects() && other > verdict)
+                && other.unless.is_empty()
+                && other.trial_until.max(self.source.trial_until).is_none_or(|day| day.is_over(self.now))
+                && !self.layer.exceptions().any(|exception| exception.rules.contains(&other.id))
+                && rule.covered_events().iter().all(|event| other.covers(event))
+                && implies(&rule.conditions, &other.conditions)
+        };
+        let other = self.rules.iter().find(outranks)?;
+        Some(problem(
+            format!("can never decide: the stricter `{}` matches wherever it does", other.id),
+            "rule order does not matter; narrow that rule with `unless`, or add an [[exception]]",
+        ))
+    }
+
+    fn exception_problems(&self, exception: &Exception) -> impl Iterator<Item = Problem> {
+        let expired = exception.expires.filter(|day| day.is_over(self.now));
+        let expired = expired.map(|day| problem(format!("this exception expired on {day}"), "remove it, or renew it"));
+        let of_rules = exception.rules.iter().filter_map(|id| {
+            let Some(rule) = self.rules.iter().find(|rule| rule.id == *id) else {
+                let fix = closest(id, self.rules.iter().map(|rule| rule.id.as_str())).map_or_else(
+                    || "an exception lifts rules of its own layer only".to_owned(),
+                    |id| format!("did you mean `{id}`?"),
+                );
+                return Some(problem(format!("this layer has no rule `{id}`"), fix));
+            };
+            let (wanted, given) = (rule.conditions.kinds().next()?, exception.conditions.kinds().next()?);
+            let what = format!("this exception can never lift `{id}`, which matches by `{}`", wanted.key());
+            (wanted != given)
+                .then(|| problem(what, format!("narrow it with `{}`, not `{}`", wanted.key(), given.key())))
+        });
+        expired.into_iter().chain(of_rules)
+    }
+}
+
+fn event_problem(rule: &Rule) -> Option<Problem> {
+    let needs_a_tool = rule.conditions.tools.is_some()
+        || rule.conditions.kinds().any(|kind| matches!(kind, ActionKind::Command | ActionKind::Mcp));
+    rule.covered_events().iter().find_map(|event| {
+        let name = event.name();
+        if !event.is_known() {
+            let near =
+                Event::KNOWN.iter().map(Event::name).find(|known| strsim::damerau_levenshtein(name, known) <= 2)?;
+            Some(problem(format!("names `{name}`, which is not a known event"), format!("did you mean `{near}`?")))
+        } else if event.spec().registration == Registration::Never {
+            Some(never(format!("hookgate is never registered on {name}"), "take the event out"))
+        } else {
+            (needs_a_tool && !event.spec().names_a_tool)
+                .then(|| never(format!("{name} is not about one tool call"), "match its payload with `field`"))
+        }
+    })
+}
+
+fn tool_problem(rule: &Rule) -> Option<Problem> {
+    let tools = rule.conditions.tools.as_ref()?;
+    if let Some(spelt) = tools.iter().find(|tool| tool.contains(['(', '|', ',']) && !tool.contains('{')) {
+        return Some(never(
+            format!("no tool is named `{spelt}`"),
+            "list bare tool names; match commands with `command`",
+        ));
+    }
+    let literals = tools.literals()?;
+    let miscased = literals.iter().find_map(|tool| {
+        let meant = BUILT_IN_TOOLS
+            .iter()
+            .find(|known| strsim::damerau_levenshtein(&tool.to_lowercase(), &known.to_lowercase()) <= 1)?;
+        (meant != tool).then(|| never(format!("no tool is named `{tool}`"), format!("did you mean `{meant}`?")))
+    });
+    let impossible = |kind: ActionKind| match kind {
+        ActionKind::Mcp => literals.iter().all(|tool| !tool.starts_with("mcp__")),
+        ActionKind::Command => literals.iter().all(|tool| FILE_AND_WEB_TOOLS.contains(tool)),
+        _ => false,
+    };
+    miscased.or_else(|| {
+        let kind = rule.conditions.kinds().find(|kind| impossible(*kind))?;
+        Some(never(format!("none of its tools yields a `{}` action", kind.key()), "take `tools` out"))
+    })
+}
+
+const FILE_AND_WEB_TOOLS: [&str; 8] =
+    ["Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep", "WebFetch", "WebSearch"];
+const BUILT_IN_TOOLS: [&str; 12] = [
+    "Bash",
+    "PowerShell",
+    "Monitor",
+    "Agent",
+    "Read",
+    "Edit",
+    "Write",
+    "NotebookEdit",
+    "Glob",
+    "Grep",
+    "WebFetch",
+    "WebSearch",
+];
+const PERMISSION_MODES: [&str; 6] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+
+fn mode_problem(rule: &Rule) -> Option<Problem> {
+    let modes: &Patterns = rule.conditions.permission_mode.as_ref()?;
+    (!PERMISSION_MODES.iter().any(|mode| modes.matches(mode)))
+        .then(|| never("it names no permission mode", format!("the modes are {}", PERMISSION_MODES.join(", "))))
+}

@@ -1,0 +1,136 @@
+//! A whole policy: which layers there are, and the settings that they give.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use hookgate_platform::{managed_policy_path, project_policy_path, user_policy_path};
+use hookgate_rules::{Damaged, Output, PolicyError, Rule, digest};
+
+use crate::load::Loader;
+use crate::{Layer, LayerKind, Source, compiled, packs};
+
+/// Where to look for the layers.
+#[derive(Clone, Debug, Default)]
+pub struct Locations {
+    /// `--policy`. It must exist, and it takes the place of the machine's managed policy.
+    pub named: Option<PathBuf>,
+    /// The first of these that has a policy gives the user's layer.
+    pub homes: Vec<PathBuf>,
+    pub project: Option<PathBuf>,
+}
+
+/// A base layer, and the layers below it, which can only tighten.
+#[derive(Debug)]
+pub struct Policy {
+    base: Layer,
+    lower: Vec<Layer>,
+}
+
+impl Policy {
+    pub fn load(locations: &Locations) -> Result<Self, PolicyError> {
+        let managed = locations.named.as_deref().or_else(|| Some(managed_policy_path()).filter(|path| is_there(path)));
+        let user = locations.homes.iter().map(|home| user_policy_path(home)).find(|path| is_there(path));
+        let mut policy = match (managed, &user) {
+            (Some(path), _) => Self::from_file(path)?,
+            (None, Some(path)) => Self::of(Loader::new(LayerKind::User, None).file(path)?),
+            (None, None) => Self::built_in(packs::FALLBACK)?,
+        };
+        if let Some(path) = user.filter(|path| !policy.has_layer_at(path)) {
+            policy.lower.push(Loader::new(LayerKind::User, None).file(&path)?);
+        }
+        if let Some(project) = &locations.project {
+            let path = project_policy_path(project);
+            if is_there(&path) && !policy.has_layer_at(&path) {
+                let project = project.canonicalize().map_err(|cause| PolicyError::new(path.display(), cause))?;
+                policy.lower.push(Loader::new(LayerKind::Project, Some(&project)).file(&path)?);
+            }
+        }
+        Ok(policy)
+    }
+
+    /// One file as the managed layer, with nothing below it.
+    pub fn from_file(path: &Path) -> Result<Self, PolicyError> {
+        Loader::new(LayerKind::Managed, None).file(path).map(Self::of)
+    }
+
+    /// A text as the managed layer. It may include packs, but no files.
+    pub fn from_text(name: &str, text: &str) -> Result<Self, PolicyError> {
+        Loader::new(LayerKind::Managed, None).text(name, text).map(Self::of)
+    }
+
+    /// One of the built-in packs alone.
+    pub fn built_in(pack: &str) -> Result<Self, PolicyError> {
+        Loader::new(LayerKind::BuiltIn, None).pack(pack).map(Self::of)
+    }
+
+    fn of(base: Layer) -> Self {
+        Self { base, lower: Vec::new() }
+    }
+
+    fn has_layer_at(&self, path: &Path) -> bool {
+        let mut own_files = self.layers().filter_map(|layer| layer.sources.first()?.path.as_ref());
+        own_files.any(|own| path.canonicalize().is_ok_and(|real| real == *own))
+    }
+
+    pub fn base(&self) -> &Layer {
+        &self.base
+    }
+
+    /// The base first.
+    pub fn layers(&self) -> impl Iterator<Item = &Layer> {
+        std::iter::once(&self.base).chain(&self.lower)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.layers().flat_map(|layer| &layer.sources)
+    }
+
+    /// Every rule of every layer.
+    pub fn rules(&self) -> Result<Vec<&Rule>, Damaged> {
+        self.layers().flat_map(Layer::rules).collect()
+    }
+
+    /// Each layer's `[output]`, the base's first. What any of them turns on is on.
+    pub fn outputs(&self) -> impl Iterator<Item = &Output> {
+        self.layers().map(|layer| &layer.output)
+    }
+
+    /// `[audit] retention`, in bytes. A lower layer could use it to erase the ledger, so only the base's counts.
+    pub fn retention(&self) -> Option<u64> {
+        self.base.retention()
+    }
+
+    pub fn uploads_content(&self) -> bool {
+        self.base.kind == LayerKind::Managed && self.base.uploads_content()
+    }
+
+    /// Names the text of every file and pack in use.
+    pub fn hash(&self) -> String {
+        let layer_bytes = |layer: &Layer| {
+            let digests = layer.sources.iter().flat_map(|source| source.rules.head.digest);
+            layer.kind.name().bytes().chain(digests).collect::<Vec<u8>>()
+        };
+        hex::encode(digest(&self.layers().flat_map(layer_bytes).collect::<Vec<u8>>()))
+    }
+
+    /// Leaves a compiled copy beside each large file that lacks one, for later calls. The policy works without them.
+    pub fn keep_compiled(&self) -> io::Result<()> {
+        let lacking = self.sources().filter(|source| source.lacks_compiled_copy);
+        let written = lacking.filter_map(|source| Some(compiled::write(source.path.as_ref()?, &source.rules)));
+        written.fold(Ok(()), Result::and)
+    }
+}
+
+/// Only a file that is surely absent is passed over: a dangling link or a closed folder is a broken policy.
+fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().map_or_else(
+        |cause| match cause.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput | ErrorKind::InvalidFilename => {
+                false
+            }
+            // A home or a project that this account cannot enter holds no policy of its own.
+            _ => path.parent().is_some_and(|folder| folder.symlink_metadata().is_ok()),
+        },
+        |_| true,
+    )
+}

@@ -1,0 +1,195 @@
+//! What a rule, an exception or an `unless` asks of a call and of one of its actions.
+
+use std::collections::BTreeMap;
+
+use hookgate_actions::{
+    Action, CommandCondition, EffectCondition, Host, HostCondition, McpCondition, PathCondition, Patterns,
+    UnknownCondition,
+};
+use hookgate_protocol::Payload;
+use serde::{Deserialize, Serialize};
+
+use crate::FieldCondition;
+
+/// Declares a table that has the condition keys after its own. `serde(flatten)` would lose the check for unknown keys.
+macro_rules! table_with_conditions {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($own:tt)* }) => {
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $(#[$meta])*
+        $visibility struct $name {
+            $($own)*
+            /// Globs on the tool's name, such as `Bash` or `mcp__github__*`.
+            pub tools: Option<Patterns>,
+            /// Globs on the session's permission mode.
+            pub permission_mode: Option<Patterns>,
+            /// Globs on the type of the subagent that makes the call.
+            pub agent_type: Option<Patterns>,
+            /// Payload fields by dotted name; all must match.
+            #[serde(default)]
+            pub field: BTreeMap<String, FieldCondition>,
+            /// A program that is run.
+            pub command: Option<CommandCondition>,
+            /// A file that is read, written or deleted.
+            pub path: Option<PathCondition>,
+            /// A host that is reached.
+            pub host: Option<HostCondition>,
+            /// An MCP tool that is called.
+            pub mcp: Option<McpCondition>,
+            /// Something that cannot be known before the call runs.
+            pub unknown: Option<UnknownCondition>,
+            /// Something that the call brings about as a whole.
+            pub effect: Option<EffectCondition>,
+        }
+
+        /// Moves the conditions out of the table.
+        impl From<&mut $name> for Conditions {
+            fn from(table: &mut $name) -> Self {
+                Self {
+                    tools: table.tools.take(),
+                    permission_mode: table.permission_mode.take(),
+                    agent_type: table.agent_type.take(),
+                    field: std::mem::take(&mut table.field),
+                    command: table.command.take(),
+                    path: table.path.take(),
+                    host: table.host.take(),
+                    mcp: table.mcp.take(),
+                    unknown: table.unknown.take(),
+                    effect: table.effect.take(),
+                }
+            }
+        }
+    };
+}
+
+table_with_conditions! {
+    /// Conditions that must all hold.
+    #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+    pub struct Conditions {}
+}
+
+table_with_conditions! {
+    /// A verdict, or context for the model, on whatever meets the conditions.
+    #[schemars(rename = "Rule")]
+    pub(crate) struct RuleTable {
+        /// A name for refusals, records and exceptions.
+        #[schemars(with = "String")]
+        pub id: toml::Spanned<String>,
+        #[schemars(with = "Option<crate::file::VerdictName>")]
+        pub verdict: Option<toml::Spanned<hookgate_protocol::Verdict>>,
+        /// Why, and what to do instead. The model and the user read it.
+        #[serde(default)]
+        pub reason: String,
+        /// Text for the model, on events that accept it.
+        #[schemars(with = "Option<String>")]
+        pub context: Option<toml::Spanned<String>>,
+        /// Event names. Left out: the three tool gates.
+        #[schemars(with = "Option<Vec<String>>")]
+        pub events: Option<toml::Spanned<Vec<String>>>,
+        /// Through this day the rule is recorded and not enforced.
+        pub trial_until: Option<crate::Day>,
+        /// The rule does not match where one of these does.
+        #[serde(default)]
+        pub unless: Vec<Conditions>,
+        /// Calls that `hookgate policy test` tries the rule on.
+        #[serde(default)]
+        pub examples: crate::Examples,
+    }
+}
+
+table_with_conditions! {
+    /// Lifts rules of the same layer for whatever meets the conditions.
+    #[schemars(rename = "Exception")]
+    pub(crate) struct ExceptionTable {
+        /// The ids of the rules to lift.
+        #[schemars(with = "Vec<String>")]
+        pub rules: toml::Spanned<Vec<String>>,
+        pub reason: String,
+        /// The last day on which the exception holds.
+        pub expires: Option<crate::Day>,
+    }
+}
+
+/// The kind of action that a condition is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ActionKind {
+    Command,
+    Path,
+    Host,
+    Mcp,
+    Unknown,
+    Effect,
+}
+
+impl ActionKind {
+    /// None for the action that stands for the call itself.
+    pub fn of(action: &Action) -> Option<Self> {
+        match action {
+            Action::Run(_) => Some(Self::Command),
+            Action::File(_) => Some(Self::Path),
+            Action::Reach { .. } => Some(Self::Host),
+            Action::Mcp { .. } => Some(Self::Mcp),
+            Action::Unknown { .. } => Some(Self::Unknown),
+            Action::Effect { .. } => Some(Self::Effect),
+            Action::Call { .. } => None,
+        }
+    }
+
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Path => "path",
+            Self::Host => "host",
+            Self::Mcp => "mcp",
+            Self::Unknown => "unknown",
+            Self::Effect => "effect",
+        }
+    }
+}
+
+impl Conditions {
+    /// The kinds of action named. A checked policy has at most one.
+    pub fn kinds(&self) -> impl Iterator<Item = ActionKind> {
+        [
+            (self.command.is_some(), ActionKind::Command),
+            (self.path.is_some(), ActionKind::Path),
+            (self.host.is_some(), ActionKind::Host),
+            (self.mcp.is_some(), ActionKind::Mcp),
+            (self.unknown.is_some(), ActionKind::Unknown),
+            (self.effect.is_some(), ActionKind::Effect),
+        ]
+        .into_iter()
+        .filter_map(|(named, kind)| named.then_some(kind))
+    }
+
+    /// The part that is the same for every action of a call.
+    pub fn hold_for_call(&self, payload: &Payload) -> bool {
+        let text_matches = |globs: &Option<Patterns>, key| {
+            globs.as_ref().is_none_or(|globs| payload.text(key).is_some_and(|text| globs.matches(text)))
+        };
+        text_matches(&self.tools, "tool_name")
+            && text_matches(&self.permission_mode, "permission_mode")
+            && text_matches(&self.agent_type, "agent_type")
+            && self.field.iter().all(|(path, condition)| condition.matches(path, payload))
+    }
+
+    /// For refusing: where a wildcard or a variable leaves doubt, the conditions hold.
+    pub fn may_hold_for(&self, action: &Action, host: &Host) -> bool {
+        self.command.as_ref().is_none_or(|condition| condition.matches(action, host))
+            && self.path.as_ref().is_none_or(|condition| condition.matches(action, host))
+            && self.host.as_ref().is_none_or(|condition| condition.matches(action, host))
+            && self.mcp.as_ref().is_none_or(|condition| condition.matches(action, host))
+            && self.unknown.as_ref().is_none_or(|condition| condition.matches(action, host))
+            && self.effect.as_ref().is_none_or(|condition| condition.matches(action, host))
+    }
+
+    /// For permitting: where there is doubt, they do not.
+    pub fn surely_hold_for(&self, action: &Action, host: &Host) -> bool {
+        self.command.as_ref().is_none_or(|condition| condition.covers(action, host))
+            && self.path.as_ref().is_none_or(|condition| condition.covers(action, host))
+            && self.host.as_ref().is_none_or(|condition| condition.covers(action, host))
+            && self.mcp.as_ref().is_none_or(|condition| condition.covers(action, host))
+            && self.unknown.as_ref().is_none_or(|condition| condition.covers(action, host))
+            && self.effect.as_ref().is_none_or(|condition| condition.covers(action, host))
+    }
+}

@@ -1,0 +1,80 @@
+//! Errors that point into the user's file.
+
+use std::fmt;
+use std::ops::Range;
+
+/// What is wrong with a policy, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PolicyError {
+    pub file: String,
+    pub message: String,
+    pub help: Option<String>,
+    /// The file's text and the bytes at fault.
+    pub place: Option<Box<(String, Range<usize>)>>,
+}
+
+impl PolicyError {
+    pub fn new(file: impl fmt::Display, message: impl fmt::Display) -> Self {
+        Self { file: file.to_string(), message: message.to_string(), help: None, place: None }
+    }
+
+    #[must_use]
+    pub fn at(self, text: &str, span: Range<usize>) -> Self {
+        Self { place: Some(Box::new((text.to_owned(), span))), ..self }
+    }
+
+    #[must_use]
+    pub fn help(self, help: impl fmt::Display) -> Self {
+        Self { help: Some(help.to_string()), ..self }
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        let (text, span) = self.place.as_deref()?;
+        Some(1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
+    }
+
+    pub(crate) fn from_toml(file: &str, text: &str, error: &toml::de::Error) -> Self {
+        let message = error.message().split_whitespace().collect::<Vec<_>>().join(" ");
+        let found = match message.split_once(", expected ") {
+            Some((unknown, expected)) if unknown.starts_with("unknown ") => {
+                let quoted = |text| str::split(text, '`').skip(1).step_by(2);
+                let suggestion = quoted(unknown).next().and_then(|name| closest(name, quoted(expected)));
+                let help =
+                    suggestion.map_or_else(|| format!("expected {expected}"), |name| format!("did you mean `{name}`?"));
+                Self::new(file, unknown.replacen("field", "key", 1).replacen("variant", "value", 1)).help(help)
+            }
+            _ if message.contains("escape") || message.contains("unicode value") => {
+                Self::new(file, message).help("write paths and patterns with backslashes in 'single quotes'")
+            }
+            _ if text.get(error.span().unwrap_or_default()).is_some_and(|at| at.contains(['“', '”', '‘', '’'])) => {
+                Self::new(file, message).help("replace the curly quotes with straight ones")
+            }
+            _ => Self::new(file, message.replacen("missing field", "missing key", 1)),
+        };
+        match error.span() {
+            Some(span) => found.at(text, span),
+            None => found,
+        }
+    }
+}
+
+/// One line, without the file's text: it reaches the model, and the file may not be what it claims to be.
+impl fmt::Display for PolicyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(line) = self.line() {
+            write!(f, ":{line}")?;
+        }
+        write!(f, ": {}", self.message)?;
+        self.help.as_ref().map_or(Ok(()), |help| write!(f, "; {help}"))
+    }
+}
+
+impl std::error::Error for PolicyError {}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let scored = candidates.into_iter().map(|candidate| (strsim::jaro(&name, &candidate.to_lowercase()), candidate));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}

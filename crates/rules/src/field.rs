@@ -1,0 +1,87 @@
+//! Conditions on any field of the payload.
+
+use std::borrow::Cow;
+
+use hookgate_actions::{Patterns, Regexp};
+use hookgate_protocol::Payload;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
+
+/// Globs that must match a field's whole text, or a regular expression that must occur in it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum FieldCondition {
+    #[serde(rename = "glob")]
+    Globs(Patterns),
+    #[serde(rename = "regex")]
+    Regex(Regexp),
+}
+
+impl FieldCondition {
+    /// `path` is dotted. A list matches if any element does, and an object if any value does.
+    pub(crate) fn matches(&self, path: &str, payload: &Payload) -> bool {
+        let mut keys = path.split('.');
+        keys.next().and_then(|key| payload.get(key)).is_some_and(|value| self.holds_below(value, keys))
+    }
+
+    fn holds_below(&self, value: &Value, keys: std::str::Split<'_, char>) -> bool {
+        let mut rest = keys.clone();
+        match (value, rest.next()) {
+            (Value::Array(items), _) => items.iter().any(|item| self.holds_below(item, keys.clone())),
+            (Value::Object(fields), Some(key)) => fields.get(key).is_some_and(|field| self.holds_below(field, rest)),
+            (Value::Object(fields), None) => fields.values().any(|field| self.holds_below(field, keys.clone())),
+            (Value::Null, _) | (_, Some(_)) => false,
+            (Value::String(text), None) => self.holds_for(text),
+            (scalar, None) => self.holds_for(&scalar.to_string()),
+        }
+    }
+
+    fn holds_for(&self, text: &str) -> bool {
+        match self {
+            Self::Globs(globs) => globs.matches(text),
+            Self::Regex(regex) => regex.matches(text),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for FieldCondition {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(remote = "FieldCondition", rename_all = "lowercase")]
+        enum Tagged {
+            #[serde(rename = "glob")]
+            Globs(Patterns),
+            Regex(Regexp),
+        }
+        if !deserializer.is_human_readable() {
+            return Tagged::deserialize(deserializer);
+        }
+        let condition = match Value::deserialize(deserializer)? {
+            Value::Object(table) if table.keys().all(|key| key != "glob" && key != "regex") => {
+                let advice = r#"expected a glob or `{ regex = ".." }`; quote a dotted name: `"tool_input.url" = ..`"#;
+                return Err(de::Error::custom(advice));
+            }
+            table @ Value::Object(_) => Tagged::deserialize(table),
+            globs @ (Value::String(_) | Value::Array(_)) => Patterns::deserialize(globs).map(Self::Globs),
+            scalar => Patterns::deserialize(Value::String(scalar.to_string())).map(Self::Globs),
+        };
+        condition.map_err(de::Error::custom)
+    }
+}
+
+impl JsonSchema for FieldCondition {
+    fn schema_name() -> Cow<'static, str> {
+        "FieldCondition".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let globs = generator.subschema_for::<Patterns>();
+        json_schema!({ "anyOf": [globs, { "type": ["boolean", "number"] }, {
+            "type": "object",
+            "properties": { "glob": globs, "regex": { "type": "string" } },
+            "additionalProperties": false,
+            "minProperties": 1,
+            "maxProperties": 1,
+        }] })
+    }
+}

@@ -1,0 +1,225 @@
+//! A policy file as it is written, and the checks that turn it into rules.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use hookgate_protocol::{Event, Verdict};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::conditions::{ExceptionTable, RuleTable};
+use crate::{Audit, Conditions, Day, Examples, Exception, Fleet, Head, Include, Output, PolicyError, Rule};
+
+/// The newest version of the format that this release reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A hookgate policy.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Policy")]
+struct PolicyFile {
+    /// The version of the format; 1 if left out.
+    #[schemars(with = "Option<u32>")]
+    version: Option<Spanned<u32>>,
+    /// The verdict when no rule matches a classic gate; deny if left out.
+    #[schemars(with = "Option<VerdictName>")]
+    default: Option<Spanned<Verdict>>,
+    /// Built-in packs, or other files relative to this one.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    include: Vec<Spanned<String>>,
+    /// Through this day the policy is recorded and not enforced.
+    trial_until: Option<Day>,
+    #[serde(default)]
+    rule: Vec<RuleTable>,
+    #[serde(default)]
+    exception: Vec<ExceptionTable>,
+    #[serde(default)]
+    output: Output,
+    #[serde(default)]
+    audit: Audit,
+    #[serde(default)]
+    fleet: Fleet,
+}
+
+/// Stands for `Verdict` in the schema, which the protocol crate knows nothing of.
+pub(crate) struct VerdictName;
+
+impl JsonSchema for VerdictName {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Verdict".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "enum": Verdict::ALL })
+    }
+}
+
+/// The format's JSON Schema, for editors.
+pub fn json_schema() -> serde_json::Value {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<PolicyFile>().to_value()
+}
+
+pub(crate) fn parse(file: &str, text: &str) -> Result<(Head, Vec<(Rule, Examples)>), PolicyError> {
+    let source = Source { file, text };
+    let parsed: PolicyFile = toml::from_str(text).map_err(|error| source.explain(&error))?;
+    source.check_version(parsed.version.as_ref())?;
+    if let Some(default) = parsed.default.as_ref().filter(|default| *default.get_ref() == Verdict::Approve) {
+        return Err(source.error(default.span(), "`default` cannot be approve").help("use deny, ask or allow"));
+    }
+    let rules = parsed.rule.into_iter().map(|table| source.rule(table)).collect::<Result<Vec<_>, _>>()?;
+    let mut ids = HashSet::new();
+    if let Some((rule, _)) = rules.iter().find(|(rule, _)| !ids.insert(&rule.id)) {
+        let message = format!("a second rule has the id `{}`", rule.id);
+        return Err(source.error(rule.span.clone(), message).help("give each rule an id of its own"));
+    }
+    let include = |name: Spanned<String>| Include { span: name.span(), name: name.into_inner() };
+    let head = Head {
+        digest: crate::digest(text.as_bytes()),
+        default: parsed.default.map(Spanned::into_inner),
+        includes: parsed.include.into_iter().map(include).collect(),
+        trial_until: parsed.trial_until,
+        exceptions: parsed.exception.into_iter().map(|table| source.exception(table)).collect::<Result<_, _>>()?,
+        output: parsed.output,
+        audit: parsed.audit,
+        fleet: parsed.fleet,
+    };
+    Ok((head, rules))
+}
+
+struct Source<'a> {
+    file: &'a str,
+    text: &'a str,
+}
+
+impl Source<'_> {
+    fn error(&self, span: Range<usize>, message: impl std::fmt::Display) -> PolicyError {
+        PolicyError::new(self.file, message).at(self.text, span)
+    }
+
+    /// A file of a newer format fails on its new keys first, but its version is the cause.
+    fn explain(&self, error: &toml::de::Error) -> PolicyError {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Spanned<u32>,
+        }
+        let version = toml::from_str(self.text).ok().map(|Versioned { version }| version);
+        self.check_version(version.as_ref())
+            .err()
+            .unwrap_or_else(|| PolicyError::from_toml(self.file, self.text, error))
+    }
+
+    fn check_version(&self, version: Option<&Spanned<u32>>) -> Result<(), PolicyError> {
+        match version {
+            Some(version) if !(1..=FORMAT_VERSION).contains(version.get_ref()) => Err(self
+                .error(version.span(), format!("format version {} is not supported", version.get_ref()))
+                .help(format!("this hookgate reads version {FORMAT_VERSION}; upgrade it to read a newer one"))),
+            _ => Ok(()),
+        }
+    }
+
+    fn rule(&self, mut table: RuleTable) -> Result<(Rule, Examples), PolicyError> {
+        let span = table.id.span();
+        let rule = Rule {
+            conditions: Conditions::from(&mut table),
+            id: table.id.into_inner(),
+            verdict: table.verdict.as_ref().map(|verdict| *verdict.get_ref()),
+            reason: table.reason.trim().to_owned(),
+            context: table.context.as_ref().map(|context| context.get_ref().clone()),
+            events: table.events.as_ref().map(|events| self.events(events)).transpose()?.unwrap_or_default(),
+            trial_until: table.trial_until,
+            unless: table.unless,
+            span: span.clone(),
+        };
+        if rule.id.trim().is_empty() || rule.id.contains(char::is_control) {
+            return Err(self.error(span, "a rule's id must be one line of text").help("try `team.what-it-guards`"));
+        }
+        if rule.verdict.is_none() && rule.context.is_none() {
+            let message = format!("rule `{}` has no `verdict`", rule.id);
+            return Err(self.error(span, message).help("add `verdict = \"deny\"`, or ask, allow or approve"));
+        }
+        for conditions in rule.unless.iter().chain([&rule.conditions]) {
+            self.check_one_kind(conditions, &span)?;
+        }
+        if let Some(verdict) = table.verdict {
+            self.check_carried(&rule, &verdict)?;
+        }
+        if let Some(context) = table.context {
+            self.check_context_accepted(&rule, context.span())?;
+        }
+        Ok((rule, table.examples))
+    }
+
+    /// Rules may name events that a newer client adds, but a slip of one letter would switch a rule off in silence.
+    fn events(&self, events: &Spanned<Vec<String>>) -> Result<Vec<String>, PolicyError> {
+        if events.get_ref().is_empty() {
+            return Err(self.error(events.span(), "`events` is empty").help("leave it out to cover the tool gates"));
+        }
+        for name in events.get_ref().iter().filter(|name| !Event::named(name).is_known()) {
+            let letters: String = name.to_lowercase().chars().filter(|letter| letter.is_alphabetic()).collect();
+            let near = |known: &&Event| strsim::damerau_levenshtein(&letters, &known.name().to_lowercase()) <= 1;
+            let error = || self.error(events.span(), format!("`{name}` is not an event"));
+            if let Some(known) = Event::KNOWN.iter().find(near).filter(|_| !name.ends_with(char::is_numeric)) {
+                return Err(error().help(format!("did you mean `{}`?", known.name())));
+            }
+            if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "_-.:".contains(letter)) {
+                return Err(error().help("name each event in full; `hookgate events` lists them"));
+            }
+        }
+        Ok(events.get_ref().clone())
+    }
+
+    fn check_carried(&self, rule: &Rule, verdict: &Spanned<Verdict>) -> Result<(), PolicyError> {
+        let Some(event) = rule.covered_events().into_iter().find(|event| !event.spec().carries(*verdict.get_ref()))
+        else {
+            return Ok(());
+        };
+        let carried: Vec<_> =
+            Verdict::ALL.into_iter().filter(|&v| event.spec().carries(v)).map(Verdict::name).collect();
+        Err(self
+            .error(verdict.span(), format!("{} cannot carry the verdict `{}`", event.name(), verdict.get_ref()))
+            .help(format!("use {}, or take the event out of `events`", carried.join(" or "))))
+    }
+
+    fn check_context_accepted(&self, rule: &Rule, span: Range<usize>) -> Result<(), PolicyError> {
+        let accepts = |event: &Event| event.spec().accepts_context;
+        let Some(event) = rule.events.iter().map(|name| Event::named(name)).find(|event| !accepts(event)) else {
+            return Ok(());
+        };
+        let accepting: Vec<_> = Event::KNOWN.iter().filter(|event| accepts(event)).map(Event::name).collect();
+        Err(self
+            .error(span, format!("{} cannot carry `context`", event.name()))
+            .help(format!("these events can: {}", accepting.join(", "))))
+    }
+
+    fn check_one_kind(&self, conditions: &Conditions, span: &Range<usize>) -> Result<(), PolicyError> {
+        let mut kinds = conditions.kinds();
+        match (kinds.next(), kinds.next()) {
+            (Some(first), Some(second)) => Err(self
+                .error(span.clone(), format!("no action is both a `{}` and a `{}`", first.key(), second.key()))
+                .help("write one rule for each; `command` can test its own operands")),
+            _ => Ok(()),
+        }
+    }
+
+    fn exception(&self, mut table: ExceptionTable) -> Result<Exception, PolicyError> {
+        let span = table.rules.span();
+        let conditions = Conditions::from(&mut table);
+        self.check_one_kind(&conditions, &span)?;
+        if conditions == Conditions::default() {
+            let error = self.error(span, "this exception has no condition, so it would switch its rules off");
+            return Err(error.help("narrow it with `command`, `path`, `host`, `tools` or another condition"));
+        }
+        if table.reason.trim().is_empty() {
+            return Err(self.error(span, "this exception's `reason` is empty").help("say why it is needed"));
+        }
+        Ok(Exception {
+            rules: table.rules.into_inner(),
+            reason: table.reason,
+            expires: table.expires,
+            conditions,
+            span,
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! The policy format: reading, checking and compiling one file. The built-in packs pass through it at build time.
+
+mod conditions;
+mod day;
+mod error;
+mod example;
+mod field;
+mod file;
+mod options;
+mod rule;
+mod rule_set;
+
+pub use conditions::{ActionKind, Conditions};
+pub use day::Day;
+pub use error::{PolicyError, closest};
+pub use example::{Example, Examples};
+pub use field::FieldCondition;
+pub use file::{FORMAT_VERSION, json_schema};
+pub use options::{Audit, Fleet, Output, SecretPattern, Switch};
+pub use rule::{Exception, Rule};
+pub use rule_set::{Damaged, Head, Include, RuleSet, digest};

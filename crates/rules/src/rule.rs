@@ -1,0 +1,51 @@
+use std::ops::Range;
+
+use hookgate_protocol::{Event, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::{Conditions, Day};
+
+/// A checked rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    pub id: String,
+    /// None for a rule that only adds context.
+    pub verdict: Option<Verdict>,
+    pub reason: String,
+    pub context: Option<String>,
+    /// Empty for the three tool gates.
+    pub events: Vec<String>,
+    pub trial_until: Option<Day>,
+    pub conditions: Conditions,
+    pub unless: Vec<Conditions>,
+    /// Where its id stands in its file.
+    pub span: Range<usize>,
+}
+
+impl Rule {
+    pub fn covers(&self, event: &Event) -> bool {
+        if self.events.is_empty() {
+            event.spec().tool_gate
+        } else {
+            self.events.iter().any(|name| name == event.name())
+        }
+    }
+
+    pub fn covered_events(&self) -> Vec<Event> {
+        if self.events.is_empty() {
+            return Event::KNOWN.iter().filter(|event| self.covers(event)).cloned().collect();
+        }
+        self.events.iter().map(|name| Event::named(name)).collect()
+    }
+}
+
+/// A checked exception.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exception {
+    pub rules: Vec<String>,
+    pub reason: String,
+    pub expires: Option<Day>,
+    pub conditions: Conditions,
+    /// Where its `rules` stand in its file.
+    pub span: Range<usize>,
+}
