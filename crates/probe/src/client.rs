@@ -1,9 +1,9 @@
 //! An installed client, always run with a throw-away home and a scrubbed environment.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -138,8 +138,11 @@ fn launch(path: &Path, home: &Home, args: &[&str], run: &Run) -> Result<Report, 
     command.envs(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, &home.path)));
     command.envs(["TMPDIR", "TEMP", "TMP", "CLAUDE_CODE_TMPDIR"].map(|name| (name, home.path.join("tmp"))));
     command.env("CLAUDE_CONFIG_DIR", home.path.join(".claude"));
+    // Without these, a gateway, provider or proxy in the managed settings would get the requests, and charge for them.
+    command.env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1").env("NO_PROXY", "127.0.0.1");
+    command.env("CLAUDE_CODE_MAX_RETRIES", "1");
     command.envs(model_environment(&listening.url())).envs(run.env.iter().cloned());
-    match finish(&mut command, run.timeout) {
+    match finish(&mut command, &run.input(), run.timeout) {
         Ok(Some(report)) => Ok(Report { requests: model.take_requests(), ..report }),
         Ok(None) => Err(ClientError::Timeout { path: path.to_owned(), timeout: run.timeout }),
         Err(cause) => Err(ClientError::Start { path: path.to_owned(), cause }),
@@ -147,10 +150,12 @@ fn launch(path: &Path, home: &Home, args: &[&str], run: &Run) -> Result<Report, 
 }
 
 /// Runs a command to its end, or kills it and gives `None`.
-fn finish(command: &mut Command, timeout: Duration) -> io::Result<Option<Report>> {
+fn finish(command: &mut Command, input: &str, timeout: Duration) -> io::Result<Option<Report>> {
     // Files, since a pipe would stay open for as long as any grandchild lives.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child = command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let started = Instant::now();
     while started.elapsed() < timeout {
         if let Some(status) = child.try_wait()? {

@@ -1,10 +1,13 @@
 //! Runs Claude Code against a scripted model, to see what it does with a hook's answer. It needs no account.
 
 mod client;
+pub mod mcp;
 mod model;
 mod run;
+mod scenario;
 
 pub use client::{Client, ClientError, Home};
 pub use hookgate_protocol::ClientVersion as Version;
 pub use model::{Listening, ScriptedModel, ToolCall};
 pub use run::{Report, Run, ToolResult, model_environment};
+pub use scenario::Scenario;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::ToolCall;
 
@@ -10,6 +10,8 @@ use crate::ToolCall;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub prompt: String,
+    /// Typed later in the same session, each once the one before is answered.
+    pub follow_ups: Vec<String>,
     pub turns: Vec<Vec<ToolCall>>,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
@@ -18,13 +20,18 @@ pub struct Run {
 
 impl Run {
     pub fn new(prompt: &str) -> Self {
-        let timeout = Duration::from_secs(90);
-        Self { prompt: prompt.to_owned(), turns: Vec::new(), args: Vec::new(), env: Vec::new(), timeout }
+        Self { prompt: prompt.to_owned(), follow_ups: Vec::new(), turns: Vec::new(), args: Vec::new(), env: Vec::new(), timeout: Duration::from_secs(90) }
     }
 
     /// A run in which the model makes one Bash call, which the client's own permissions allow.
     pub fn bash(command: &str) -> Self {
         Self::new("go").turn([ToolCall::bash(command)]).args(["--allowedTools", "Bash"])
+    }
+
+    /// Adds a follow-up. The client joins plain prompts that wait in a row, so put a slash command between two.
+    pub fn then(mut self, prompt: &str) -> Self {
+        self.follow_ups.push(prompt.to_owned());
+        self
     }
 
     /// Adds a turn in which the model makes these calls.
@@ -49,8 +56,18 @@ impl Run {
 
     /// All of the client's arguments.
     pub fn command_line(&self) -> Vec<&str> {
-        let headless = ["-p", &self.prompt, "--output-format", "stream-json", "--verbose"];
+        let input = if self.follow_ups.is_empty() { &self.prompt } else { "--input-format=stream-json" };
+        let headless = ["-p", input, "--output-format", "stream-json", "--verbose"];
         headless.into_iter().chain(self.args.iter().map(String::as_str)).collect()
+    }
+
+    /// All of the client's standard input.
+    pub fn input(&self) -> String {
+        if self.follow_ups.is_empty() {
+            return String::new();
+        }
+        let line = |text| format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": text } }));
+        [&self.prompt].into_iter().chain(&self.follow_ups).map(line).collect()
     }
 }
 
@@ -118,7 +135,7 @@ impl Report {
     }
 }
 
-fn text_at<'a>(value: &'a Value, key: &str) -> &'a str {
+pub(crate) fn text_at<'a>(value: &'a Value, key: &str) -> &'a str {
     value.get(key).and_then(Value::as_str).unwrap_or_default()
 }
 

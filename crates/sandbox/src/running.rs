@@ -20,6 +20,7 @@ use crate::builder::{Builder, on_host, write};
 const MODEL_PORT: u16 = 4100;
 /// The model runs in the test's process; `socat` joins this socket to a port on the box's loopback.
 const MODEL_SOCKET: &str = "/sandbox/model.sock";
+const CLIENT_INPUT: &str = "/sandbox/input";
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// What a shell command printed and returned.
@@ -105,7 +106,9 @@ impl Sandbox {
         let variables = model_environment(&url).into_iter().chain(own);
         let mut words: Vec<_> = variables.map(|(name, value)| quoted(&format!("{name}={value}"))).collect();
         words.extend([CLIENT].into_iter().chain(run.command_line()).map(quoted));
-        let Output { exit, stdout, stderr } = self.execute(&format!("exec env {}", words.join(" ")), run.timeout);
+        self.write(CLIENT_INPUT, &run.input());
+        let script = format!("exec env {} <{CLIENT_INPUT}", words.join(" "));
+        let Output { exit, stdout, stderr } = self.execute(&script, run.timeout);
         // Otherwise a client that hung would pass for one that refused.
         assert!(![124, 137].contains(&exit), "the client did not finish:\n{stdout}\n{stderr}");
         Report { exit: Some(exit), stdout, stderr, requests: self.model.take_requests() }
