@@ -220,7 +220,8 @@ events! {
     Stop => INVERTED,
     SubagentStop => INVERTED,
     SessionStart => CONTEXT.with_context(),
-    Setup => CONTEXT.with_context(),
+    // Its reply has a place for context, but the client never passes that to the model.
+    Setup => CONTEXT,
     SubagentStart => CONTEXT.with_context(),
     PostToolUseFailure => CONTEXT.about_a_tool().with_context(),
     PostModelSwitch => CONTEXT.with_context(),

@@ -122,7 +122,7 @@ impl Wire {
             }
             Mechanism::Decline => {
                 self.specific("action", "decline");
-                // A decline has no place for a reason.
+                // A decline has no place for a reason. The client shows no notice on these events; the ledger keeps it.
                 self.notices.push(reason);
             }
             Mechanism::Discontinue => {
