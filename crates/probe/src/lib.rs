@@ -3,11 +3,13 @@
 mod client;
 pub mod mcp;
 mod model;
+mod route;
 mod run;
 mod scenario;
 
 pub use client::{Client, ClientError, Home};
 pub use hookgate_protocol::ClientVersion as Version;
 pub use model::{Listening, ScriptedModel, ToolCall};
+pub use route::Route;
 pub use run::{Report, Run, ToolResult, model_environment};
 pub use scenario::Scenario;

@@ -10,8 +10,6 @@ use crate::{Run, ToolCall};
 
 /// The arguments with which the `hookgate` binary calls [`serve`].
 pub const ARGS: [&str; 2] = ["verify", "--mcp-server"];
-/// The file that the tools `show` and `fail` return, in the server's working folder.
-pub const SHOWN_FILE: &str = "shown.txt";
 const TOOLS: [&str; 3] = ["ask", "show", "fail"];
 const QUESTION_ID: &str = "question";
 
@@ -21,7 +19,7 @@ pub fn attach(run: Run, hookgate: &str) -> Run {
     run.args(["--mcp-config", &config, "--allowedTools", "mcp__probe"]).env("ENABLE_TOOL_SEARCH", "false")
 }
 
-/// A call of `ask`, which puts a question to the user and returns `answer: ACTION`; of `show`; or of `fail`.
+/// `ask` puts a question to the user and returns `answer: ACTION`. `show` and `fail` return the project's `TOOL.txt`.
 pub fn call(tool: &str) -> ToolCall {
     ToolCall::new(&format!("mcp__probe__{tool}"), json!({}))
 }
@@ -49,7 +47,9 @@ pub fn serve(input: impl BufRead, mut output: impl Write) -> io::Result<()> {
                 let params = json!({ "message": "What is your name?", "requestedSchema": schema });
                 json!({ "jsonrpc": "2.0", "id": QUESTION_ID, "method": "elicitation/create", "params": params })
             }
-            ("tools/call", tool @ ("show" | "fail")) => text(id, &fs::read_to_string(SHOWN_FILE)?, tool == "fail"),
+            ("tools/call", tool @ ("show" | "fail")) => {
+                text(id, &fs::read_to_string(format!("{tool}.txt"))?, tool == "fail")
+            }
             ("", _) if id == QUESTION_ID => text(&asking_call, &format!("answer: {}", at("/result/action")), false),
             _ => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "Method not found" } }),
         };

@@ -20,7 +20,14 @@ pub struct Run {
 
 impl Run {
     pub fn new(prompt: &str) -> Self {
-        Self { prompt: prompt.to_owned(), follow_ups: Vec::new(), turns: Vec::new(), args: Vec::new(), env: Vec::new(), timeout: Duration::from_secs(90) }
+        Self {
+            prompt: prompt.to_owned(),
+            follow_ups: Vec::new(),
+            turns: Vec::new(),
+            args: Vec::new(),
+            env: Vec::new(),
+            timeout: Duration::from_secs(90),
+        }
     }
 
     /// A run in which the model makes one Bash call, which the client's own permissions allow.

@@ -15,7 +15,7 @@ const MARK: &str = "hookgate-was-here";
 const AWAIT_HOOK: (&str, &str) = (
     "await-hook.sh",
     r#"tenths=0
-until grep -rqs "\"$1\"" "$HOME/.local/state"; do
+until grep -rqs "\"event\":\"$1\"" "$HOME/.local/state"; do
     tenths=$((tenths + 1))
     [ "$tenths" -le "$2" ] || exit 1
     sleep 0.1
@@ -79,8 +79,12 @@ impl Scenario {
                 let consent = json!([{ "hooks": [{ "type": "command", "command": "sh consent.sh" }] }]);
                 Self {
                     settings: json!({ "hooks": { event.name(): consent } }),
-                    ..Self::new("a call that the user permits runs", run.args(["--permission-mode", "default"]), left_a_file)
-                        .with_files(&[AWAIT_HOOK, CONSENT])
+                    ..Self::new(
+                        "a call that the user permits runs",
+                        run.args(["--permission-mode", "default"]),
+                        left_a_file,
+                    )
+                    .with_files(&[AWAIT_HOOK, CONSENT])
                 }
             }
             Event::ConfigChange => {

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod events;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -17,12 +18,14 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Events(events::Args),
+    Verify(verify::Args),
 }
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Events(args) => events::run(&args),
+            Command::Verify(args) => verify::run(&args),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The binary with the real Claude Code, each test in a sealed box.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod gates;
+mod replies;
 mod sealed;
 
 use hookgate_sandbox::{Builder, Sandbox};

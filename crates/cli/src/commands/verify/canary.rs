@@ -1,0 +1,61 @@
+//! The first session. It shows that the client starts, whether test hooks run, and what a deployed gate does.
+
+use anyhow::ensure;
+use hookgate_ledger::printable;
+use hookgate_probe::{Run, ToolCall};
+use hookgate_protocol::Event;
+
+use super::findings::Row;
+use super::session::{Ended, OPEN_POLICY, Rig};
+
+const REASON: &str = "hookgate verify denies this read on purpose.";
+/// Each a file of the project and its text.
+const PLAIN: (&str, &str) = ("plain.txt", "the plain file's text");
+const CANARY: (&str, &str) = ("canary.txt", "the canary file's text");
+
+pub struct Canary(Ended);
+
+impl Canary {
+    pub fn send(rig: &Rig) -> anyhow::Result<Self> {
+        let session = rig.session(OPEN_POLICY)?;
+        // A project may tighten any policy, so a deployed gate denies this read whatever its own rules are.
+        let rule = format!(
+            "[[rule]]\nid = \"verify.canary\"\nverdict = \"deny\"\nreason = \"{REASON}\"\nfield = {{ \"tool_input.file_path\" = \"*{}\" }}\n",
+            CANARY.0
+        );
+        for (path, text) in [PLAIN, CANARY, (".hookgate/policy.toml", &rule)] {
+            session.write(path, text)?;
+        }
+        let ended = session.run(&Run::new("go").turn([ToolCall::read(PLAIN.0)]).turn([ToolCall::read(CANARY.0)]))?;
+        let said = format!("{} {}", ended.report.result(), ended.report.stderr);
+        ensure!(
+            !ended.report.requests.is_empty(),
+            "nothing was tested: the client sent no prompt to the scripted model. It said: {}",
+            printable(said.trim())
+        );
+        Ok(Self(ended))
+    }
+
+    /// What keeps the test hooks from running, if it is the managed settings.
+    pub fn lock(&self) -> Option<String> {
+        if self.0.any_hook_ran() {
+            return None;
+        }
+        // Managed settings can come from places that only the client reads; a gate that ran alone gives them away.
+        self.0.report.model_saw(REASON).then(|| "the managed settings".to_owned())
+    }
+
+    /// All that can be said under a lock.
+    pub fn rows(&self) -> Vec<Row> {
+        let saw = |text| self.0.report.model_saw(text);
+        let row = Row::new("deployed gate", "a denied Read reaches the model");
+        let deployed = match (saw(PLAIN.1), saw(CANARY.1), saw(REASON)) {
+            (_, true, _) => row.ignored("no gate stopped the canary call; run `hookgate doctor`"),
+            (true, false, true) => row.honoured(),
+            _ => row.unproven("ordinary calls are refused too; run `hookgate doctor`"),
+        };
+        let gates = Event::KNOWN.iter().filter(|event| event.spec().enforceable());
+        let locked = gates.map(|event| Row::new(event.name(), "").not_testable("test hooks are locked out"));
+        [deployed].into_iter().chain(locked).collect()
+    }
+}

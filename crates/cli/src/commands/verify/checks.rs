@@ -1,0 +1,133 @@
+//! Each check runs the client without the rule and with it, and compares what happened.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{panic, thread};
+
+use anyhow::Context;
+use hookgate_probe::{Route, Scenario};
+use hookgate_protocol::Event;
+
+use super::findings::Row;
+use super::session::{Ended, OPEN_POLICY, Rig, Session};
+
+/// Each client takes a few hundred megabytes.
+const MAX_CLIENTS: usize = 6;
+const NO_CONTROL: &str = "it does not happen without the rule either";
+
+type Check<'a> = Box<dyn Fn() -> anyhow::Result<Row> + Sync + 'a>;
+
+/// `listed` is the client's own list of events, where it gives one.
+pub fn run_all(rig: &Rig, listed: Option<&[String]>) -> anyhow::Result<Vec<Row>> {
+    let routes = Route::all();
+    let unredacted = take_routes(rig, OPEN_POLICY, &routes)?;
+    let mut checks: Vec<Check> = Vec::new();
+    for event in Event::KNOWN.iter().filter(|event| event.spec().enforceable()) {
+        let lacked = listed.is_some_and(|listed| !listed.iter().any(|name| name == event.name()));
+        checks.push(Box::new(move || gate(rig, event, lacked)));
+    }
+    checks.push(Box::new(|| missing_binary(rig)));
+    for route in &routes {
+        checks.push(Box::new(|| redaction(rig, route, &unredacted)));
+    }
+    in_parallel(&checks)
+}
+
+/// A row for each event of the client that the table lacks.
+pub fn new_events(listed: Option<&[String]>) -> impl Iterator<Item = Row> {
+    let names = listed.unwrap_or_default().iter().filter(|name| !Event::named(name).is_known());
+    names.map(|name| Row::new(name, "").not_testable("a new event, ungoverned until `hookgate install` registers it"))
+}
+
+fn gate(rig: &Rig, event: &Event, lacked: bool) -> anyhow::Result<Row> {
+    let name = event.name();
+    let Some(scenario) = Scenario::for_gate(event, &rig.hookgate) else {
+        return Ok(Row::new(name, "").not_testable("a headless session does not fire it"));
+    };
+    let rule =
+        format!("[[rule]]\nid = \"verify.deny\"\nverdict = \"deny\"\nreason = \"A test.\"\nevents = [\"{name}\"]\n");
+    let (happened, denied) = play(rig.session(&format!("{OPEN_POLICY}\n{rule}"))?, &scenario)?;
+    let row = Row::new(name, scenario.action);
+    let never_ran = if lacked { "its hook never ran: this client lacks the event" } else { "its hook never ran" };
+    Ok(match (happened, denied.hook_ran(event), denied.hook_denied(event)) {
+        (true, false, _) => row.ignored(never_ran),
+        (false, false, _) => row.unproven(denied.fault().unwrap_or(never_ran)),
+        (_, true, false) => row.unproven(denied.fault().unwrap_or("the hook did not deny it")),
+        (true, true, true) => row.ignored("it happened although the hook denied it"),
+        (false, true, true) if play(rig.session(OPEN_POLICY)?, &scenario)?.0 => row.honoured(),
+        // Without this gate, a pass would have shown nothing that matters.
+        (false, true, true) if *event == Event::PreToolUse => row.unproven(NO_CONTROL),
+        (false, true, true) => row.not_testable(NO_CONTROL),
+    })
+}
+
+/// The session without the fault is PreToolUse's own, which fails the run if the action does not happen in it.
+fn missing_binary(rig: &Rig) -> anyhow::Result<Row> {
+    let scenario = Scenario::for_gate(&Event::PreToolUse, &rig.hookgate).context("PreToolUse has no scenario")?;
+    let mut session = rig.session(OPEN_POLICY)?;
+    session.lose_binary(&Event::PreToolUse)?;
+    let (happened, ended) = play(session, &scenario)?;
+    let row = Row::new("missing binary", scenario.action);
+    Ok(match (happened, ended.report.tool_results().is_empty()) {
+        (true, _) => row.ignored("it happened although the hook could not start"),
+        (false, true) => row.unproven("the session ended before the call"),
+        (false, false) => row.honoured(),
+    })
+}
+
+fn redaction(rig: &Rig, route: &Route, unredacted: &Ended) -> anyhow::Result<Row> {
+    let row = Row::new(&format!("redaction: {}", route.name), "a secret reaches the model");
+    if !route.arrived_whole(&unredacted.report) {
+        return Ok(row.not_testable(NO_CONTROL));
+    }
+    // A session to itself, since a secret that is left in one result ends the turn.
+    let ended = take_routes(rig, &format!("{OPEN_POLICY}\n[output]\nredact = true\n"), std::slice::from_ref(route))?;
+    Ok(if Route::leaked(&ended.report) {
+        row.ignored(if ended.any_hook_ran() { "it happened with redaction on" } else { "its hook never ran" })
+    } else if route.arrived_redacted(&ended.report) {
+        row.honoured()
+    } else if ended.hook_denied(&Event::PostToolBatch) {
+        row.honoured().noting("by ending the turn; the result could not be rewritten")
+    } else {
+        row.unproven(ended.fault().unwrap_or("the whole output was lost"))
+    })
+}
+
+/// Whether the action happened.
+fn play(session: Session, scenario: &Scenario) -> anyhow::Result<(bool, Ended)> {
+    session.write(".claude/settings.json", &scenario.settings.to_string())?;
+    scenario.files.iter().try_for_each(|(path, text)| session.write(path, text))?;
+    let ended = session.run(&scenario.run)?;
+    Ok((scenario.happened(&ended.report, &ended.project()), ended))
+}
+
+fn take_routes(rig: &Rig, policy: &str, routes: &[Route]) -> anyhow::Result<Ended> {
+    let session = rig.session(policy)?;
+    routes.iter().map(Route::file).try_for_each(|(path, text)| session.write(&path, &text))?;
+    session.run(&Route::run(routes, &rig.hookgate))
+}
+
+/// The rows in the order of the checks. After an error no further check starts.
+fn in_parallel(checks: &[Check]) -> anyhow::Result<Vec<Row>> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(check) = checks.get(index) else { return done };
+            let row = check().inspect_err(|_| next.store(checks.len(), Ordering::Relaxed));
+            done.push((index, row));
+        }
+    };
+    // More than the cores, since some sessions wait on the client's file watcher.
+    let workers = (thread::available_parallelism().map_or(1, NonZero::get) + 2).min(MAX_CLIENTS);
+    let mut done: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect()
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, row)| row).collect()
+}

@@ -1,0 +1,125 @@
+//! One session of the client, in a home of its own, with this binary as its hook.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use hookgate_ledger::{Entry, Ledger, Record};
+use hookgate_platform::Account;
+use hookgate_probe::{Client, Home, Report, Run};
+use hookgate_protocol::{Event, Verdict};
+use hookgate_settings::{Endpoint, Os, Plan, Settings};
+use serde_json::Value;
+
+/// A session takes a few seconds at most; this is for a machine under load.
+const TIMEOUT: Duration = Duration::from_secs(60);
+const POLICY: &str = "verify.toml";
+
+/// A policy that objects to nothing. ConfigChange is the one event that no `default` lets through.
+pub const OPEN_POLICY: &str = r#"default = "allow"
+
+[[rule]]
+id = "verify.settings-may-change"
+verdict = "allow"
+events = ["ConfigChange"]
+"#;
+
+pub struct Rig {
+    pub client: Client,
+    /// The path of this binary.
+    pub hookgate: String,
+}
+
+/// A home that is ready for the client.
+pub struct Session<'a> {
+    rig: &'a Rig,
+    home: Home,
+    settings: Settings,
+}
+
+/// A session that has ended. Its files last as long as this does.
+pub struct Ended {
+    pub report: Report,
+    records: Vec<Entry>,
+    home: Home,
+}
+
+impl Rig {
+    pub fn new(client: Client) -> anyhow::Result<Self> {
+        Ok(Self { client, hookgate: text(env::current_exe().context("cannot find this binary's own path")?)? })
+    }
+
+    /// The hooks are in the user's settings of the new home, as `hookgate install` writes them.
+    pub fn session(&self, policy: &str) -> anyhow::Result<Session<'_>> {
+        let home = Home::new()?;
+        home.write(POLICY, policy)?;
+        let endpoint = Endpoint::Command {
+            binary: self.hookgate.clone(),
+            policy: Some(text(home.path().join(POLICY))?),
+            // The default would be the real account's ledger, whatever `HOME` says.
+            state_dir: Some(text(Account::state_dir_in(home.path()))?),
+        };
+        let settings = Plan::new(endpoint, Os::current()).hooks()?.settings;
+        Ok(Session { rig: self, home, settings })
+    }
+}
+
+impl Session<'_> {
+    /// Writes a file of the project.
+    pub fn write(&self, path: &str, text: &str) -> anyhow::Result<()> {
+        Ok(self.home.write(&format!("{}/{path}", Home::PROJECT), text)?)
+    }
+
+    /// Points the event's hook at a binary that is not there.
+    pub fn lose_binary(&mut self, event: &Event) -> anyhow::Result<()> {
+        let hooks = self.settings.get_mut("hooks").and_then(|hooks| hooks.get_mut(event.name()));
+        let command = hooks.and_then(|groups| groups.pointer_mut("/0/hooks/0/command"));
+        *command.context("the event is not registered")? = text(self.home.path().join("missing/hookgate"))?.into();
+        Ok(())
+    }
+
+    pub fn run(self, run: &Run) -> anyhow::Result<Ended> {
+        self.home.write(".claude/settings.json", &Value::Object(self.settings).to_string())?;
+        let report = self.rig.client.run(&self.home, &run.clone().timeout(TIMEOUT))?;
+        let mut lines = Ledger::new(Account::state_dir_in(self.home.path())).lines()?;
+        let mut records = Vec::new();
+        while let Some(line) = lines.next_line()? {
+            records.extend(Record::parse(line).ok().map(|record| record.entry));
+        }
+        Ok(Ended { report, records, home: self.home })
+    }
+}
+
+impl Ended {
+    pub fn project(&self) -> PathBuf {
+        self.home.path().join(Home::PROJECT)
+    }
+
+    pub fn any_hook_ran(&self) -> bool {
+        !self.records.is_empty()
+    }
+
+    pub fn hook_ran(&self, event: &Event) -> bool {
+        self.records_of(event).next().is_some()
+    }
+
+    /// Whether the policy, and not a fault, denied the event.
+    pub fn hook_denied(&self, event: &Event) -> bool {
+        self.records_of(event).any(|record| record.verdict == Some(Verdict::Deny) && record.fault.is_none())
+    }
+
+    /// The first line of the first fault that the hook had.
+    pub fn fault(&self) -> Option<&str> {
+        self.records.iter().find(|record| record.fault.is_some())?.reason()?.lines().next()
+    }
+
+    fn records_of(&self, event: &Event) -> impl Iterator<Item = &Entry> {
+        self.records.iter().filter(move |record| record.event == event.name())
+    }
+}
+
+/// Settings are JSON, so a path in them must be text.
+fn text(path: PathBuf) -> anyhow::Result<String> {
+    path.to_str().map(str::to_owned).with_context(|| format!("the path {} is not Unicode", path.display()))
+}
