@@ -32,7 +32,7 @@ fn main() {
     let mut ordinary = String::new();
     each_text(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &mut |path, text| {
         // This crate is all about passwords and tokens, which ordinary text is not.
-        if !path.components().any(|part| part.as_os_str() == "secrets") {
+        if !path.to_string_lossy().contains("../secrets") {
             ordinary.push_str(text);
         }
     });
