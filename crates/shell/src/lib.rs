@@ -1,9 +1,12 @@
 //! Reads command text into one syntax tree, whichever shell it is for.
 
 mod bash;
+mod cmd;
 mod flat;
+mod powershell;
 mod source;
 mod tree;
+mod windows;
 mod word;
 
 use std::fmt;
@@ -60,9 +63,9 @@ pub fn parse(text: &str, dialect: Dialect) -> Result<List, LimitError> {
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let bounds = &mut source::Bounds::new(text.len());
-    if dialect == Dialect::Bash {
-        return bash::parse(text, bounds);
+    match dialect {
+        Dialect::Bash => bash::parse(text, bounds),
+        Dialect::PowerShell => powershell::parse(text, bounds),
+        Dialect::Cmd => cmd::parse(text, bounds),
     }
-    let reason = format!("there is no reader for {dialect:?}");
-    Ok(Kind::Unknown(Unknown { reason, text: text.to_owned(), partial: List::default() }).into())
 }

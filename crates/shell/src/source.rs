@@ -33,6 +33,8 @@ pub(crate) fn push_tight<T>(vector: &mut Vec<T>, element: T) {
 /// Bounds that hold across a text and all the texts nested in it.
 pub(crate) struct Bounds {
     depth: usize,
+    /// The deepest level in what has been read of the current chain.
+    deepest: usize,
     /// Bytes that may still be read a second time.
     rereading: usize,
     /// Bytes that brace expansion may still produce.
@@ -41,17 +43,32 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub(crate) fn new(length: usize) -> Self {
-        Self { depth: 0, rereading: 4 * length + (64 << 10), expansion: 256 << 10 }
+        Self { depth: 0, deepest: 0, rereading: 4 * length + (64 << 10), expansion: 256 << 10 }
     }
 
     pub(crate) fn enter(&mut self) -> Result<(), LimitError> {
         self.allow_deeper(1)?;
         self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         Ok(())
     }
 
     pub(crate) fn leave(&mut self) {
         self.depth -= 1;
+    }
+
+    /// Starts a chain such as `a.b().c`, in which each link makes all before it one level deeper.
+    pub(crate) fn start_chain(&mut self) -> usize {
+        std::mem::replace(&mut self.deepest, self.depth)
+    }
+
+    pub(crate) fn wrap(&mut self) -> Result<(), LimitError> {
+        self.deepest += 1;
+        self.allow_deeper(self.deepest - self.depth)
+    }
+
+    pub(crate) fn end_chain(&mut self, outer: usize) {
+        self.deepest = self.deepest.max(outer);
     }
 
     pub(crate) fn allow_deeper(&self, levels: usize) -> Result<(), LimitError> {

@@ -75,7 +75,7 @@ pub enum Kind {
         body: Box<Command>,
     },
     Coproc(Box<Command>),
-    /// The operands and operators of `[[ ]]`, or of a `cmd` condition.
+    /// The operands and operators of `[[ ]]`, and other words that are evaluated but not output.
     Test(Vec<Word>),
     /// `(( ))`.
     Arithmetic(Word),
@@ -177,6 +177,18 @@ impl Redirect {
             | RedirectKind::Duplicate(word)
             | RedirectKind::HereString(word) => word,
             RedirectKind::Heredoc(heredoc) => heredoc.body(),
+        }
+    }
+}
+
+impl List {
+    /// The command, if the list is just one.
+    pub(crate) fn into_command(mut self) -> Result<Command, Self> {
+        match self.items.as_mut_slice() {
+            [Item { first, rest, background: false }] if rest.is_empty() && first.commands.len() == 1 => {
+                Ok(first.commands.remove(0))
+            }
+            _ => Err(self),
         }
     }
 }

@@ -12,7 +12,7 @@ pub struct Word {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
     /// Text without its quotes and escapes. Unless `quoted`, its `*`, `?`, `[..]` and `@(..)` are a glob.
-    /// PowerShell and `cmd` leave globs to the command, whatever the quotes, so their text is never `quoted`.
+    /// PowerShell and `cmd` leave globs to the command, whatever the quotes, so only their empty text is `quoted`.
     Literal {
         text: String,
         quoted: bool,
