@@ -4,6 +4,7 @@ mod account;
 mod derived;
 mod files;
 mod locations;
+pub mod supervised;
 
 pub use account::{Account, host_name};
 pub use derived::{open_if_as_protected_as, write_as_protected_as};

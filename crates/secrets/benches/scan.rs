@@ -37,18 +37,22 @@ fn main() {
         }
     });
     let personal = Scanner::default().with_personal_data(true);
-    println!("{:36} {:>12} {:>12}", "MB/s", "4 MiB", "64 MiB");
-    row("this workspace's files", &Scanner::default(), &ordinary);
-    row("the same, with personal data", &personal, &ordinary);
-    HOSTILE.iter().for_each(|unit| row(&format!("{unit:?}"), &personal, unit));
+    println!("{:36} {:>12} {:>12}", "MB/s", "1 MiB", "64 MiB");
+    row("this workspace's files", &Scanner::default(), &ordinary, 5);
+    row("the same, with personal data", &personal, &ordinary, 5);
+    HOSTILE.iter().for_each(|unit| row(&format!("{unit:?}"), &personal, unit, 1));
 }
 
-fn row(name: &str, scanner: &Scanner, unit: &str) {
-    let [small, large] = [4 * MIB, 64 * MIB].map(|size| {
+fn row(name: &str, scanner: &Scanner, unit: &str, runs: usize) {
+    let [small, large] = [MIB, 64 * MIB].map(|size| {
         let text = unit.repeat(size.div_ceil(unit.len()));
-        let start = Instant::now();
-        black_box(scanner.scan(&text));
-        text.len() as f64 / 1e6 / start.elapsed().as_secs_f64()
+        // The best of a few runs, since the rest measure the machine's other work.
+        let timed = |_| {
+            let start = Instant::now();
+            black_box(scanner.scan(&text));
+            start.elapsed()
+        };
+        text.len() as f64 / 1e6 / (0..runs).map(timed).min().unwrap().as_secs_f64()
     });
     println!("{name:36} {small:12.0} {large:12.0}");
 }

@@ -32,12 +32,23 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
         return;
     }
     let name = part(text, start..end);
+    // Most names are words in prose, which the next two bytes show.
+    let is_prose = byte(text, end) == b' ' && byte(text, end + 1).is_ascii_lowercase();
+    if is_prose && name.len() < "password".len() && byte(name, 0).is_ascii_lowercase() {
+        return;
+    }
     let Some(meaning) = meaning(name).or_else(|| query_meaning(text, start..end)) else { return };
     let Some((from, style)) = value_start(text, start..end) else { return };
     if ends_with(name, "authorization") && headers::detect_authorization(search, from) {
         return;
     }
-    let Some(value) = secret_at(text, name, meaning, from, style) else { return };
+    let Some(value) = secret_at(text, name, meaning, from, style) else {
+        // `token=token=token=...` would have each byte judged many times over.
+        if run_end(text, from, JUDGED_BYTES, |b| is_url_safe(b) || b"=$".contains(&b)) == from + JUDGED_BYTES {
+            search.names_from = from + JUDGED_BYTES;
+        }
+        return;
+    };
     if !private_keys::opens_at(text, value.start) {
         search.names_from = value.end;
         search.report(value, meaning.kind, "secret-assignment", false);

@@ -62,6 +62,10 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
     }
     let text = search.text;
     for marker in markers_at(rest(text, at)) {
+        let is_led = marker.shape().contains(&b'&');
+        if !is_led && byte(text, at).is_ascii_alphanumeric() && !begins_word(text, at) {
+            continue;
+        }
         let key = marker.text().as_ptr() as usize;
         search.failed_runs.retain(|&(_, until)| at < until);
         if search.failed_runs.iter().any(|&(failed, _)| failed == key) {
@@ -98,8 +102,6 @@ fn matched(text: &[u8], at: usize, marker: &Marker, open_run_end: &mut usize) ->
             return None;
         }
         shape = after;
-    } else if byte(text, at).is_ascii_alphanumeric() && !begins_word(text, at) {
-        return None;
     }
     let mut end = at + marker.text().len();
     while let [next, after @ ..] = shape {

@@ -24,6 +24,7 @@ mod personal;
 mod plain;
 mod private_keys;
 mod scanner;
+mod streams;
 mod urls;
 mod values;
 
@@ -31,3 +32,4 @@ pub use finding::{Finding, Kind, contains_placeholder, merge, placeholders, repl
 pub use names::is_secret_name;
 pub use pattern::{Pattern, PatternError};
 pub use scanner::Scanner;
+pub use streams::settled;

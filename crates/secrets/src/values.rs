@@ -29,10 +29,14 @@ pub(crate) enum Style {
 pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Style) -> bool {
     let value = part(value, 0..value.len().min(JUDGED_BYTES));
     let is_password = meaning.kind == Kind::Password && !meaning.is_vague;
-    if value.len() < if is_password { 4 } else { 8 } || is_stand_in(value) || is_location(value) {
+    if value.len() < if is_password { 4 } else { 8 } {
         return false;
     }
-    if matches!(style, Style::Line | Style::Inline) && is_code(value, style) {
+    if meaning.is_vague && (value.len() < 12 || !is_random(value) || is_wordy(value)) {
+        return false;
+    }
+    let is_unquoted = matches!(style, Style::Line | Style::Inline);
+    if is_unquoted && is_code(value, style) || is_stand_in(value) || is_location(value) {
         return false;
     }
     if value.contains(&b' ') {
@@ -42,10 +46,8 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
     if !has_digit && !value.is_ascii() {
         return false;
     }
-    if meaning.is_vague {
-        return value.len() >= 12 && is_random(value) && !is_wordy(value);
-    }
     match style {
+        _ if meaning.is_vague => true,
         Style::Data => true,
         Style::Quoted => !is_label(name, value) && (is_password || has_digit || value.len() >= 12),
         Style::Line => is_password || has_digit || value.len() >= 12,

@@ -7,6 +7,7 @@ mod personal;
 mod private_keys;
 mod properties;
 mod samples;
+mod streams;
 
 fn redact(text: &str) -> String {
     hookgate_secrets::Scanner::default().redact(text).into_owned()

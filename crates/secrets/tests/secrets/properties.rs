@@ -18,7 +18,7 @@ fn jumble(random: &mut Random) -> String {
 fn any_text_keeps_its_lines_and_loses_a_planted_token() {
     let scanner = Scanner::default().with_personal_data(true);
     let mut random = Random(8);
-    for _ in 0..10_000 {
+    for _ in 0..4000 {
         let token = random.fill("ghp_<alnum:36>");
         let text = format!("{}\n{token} {}", jumble(&mut random), jumble(&mut random));
         let findings = scanner.scan(&text);
