@@ -1,6 +1,6 @@
 //! The one table of events. Replies, decisions, registration, lint and the docs page all read it.
 
-use crate::Verdict;
+use crate::{Payload, Verdict};
 
 /// What a hook is for on an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -244,6 +244,11 @@ impl Event {
     /// The event of input that names none. It is refused in the shape that stops the most gates.
     pub fn unnamed() -> Self {
         Self::named("Unknown")
+    }
+
+    /// Whether a refusal of this very call keeps it from happening. The client lets no hook block managed settings.
+    pub fn can_be_stopped(&self, payload: &Payload) -> bool {
+        self.spec().enforceable() && !(*self == Self::ConfigChange && payload.text("source") == Some("policy_settings"))
     }
 
     pub const fn is_known(&self) -> bool {

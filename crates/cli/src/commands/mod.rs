@@ -1,7 +1,9 @@
 //! The command line: one file for each command.
 
+mod check;
 mod events;
 mod verify;
+pub mod hook;
 
 use std::process::ExitCode;
 
@@ -17,6 +19,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Hook(hook::Args),
+    Check(check::Args),
     Events(events::Args),
     Verify(verify::Args),
 }
@@ -24,6 +28,8 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Hook(_) => hook::run(),
+            Command::Check(args) => check::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Verify(args) => verify::run(&args),
         }

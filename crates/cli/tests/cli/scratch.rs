@@ -35,6 +35,7 @@ impl Scratch {
     pub fn hookgate(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hookgate"));
         command.env_clear().env("HOME", self.path("home")).env("PATH", self.path("bin"));
+        command.env("CLAUDE_PROJECT_DIR", self.path("home/app"));
         command.current_dir(self.path("home/app"));
         command
     }

@@ -1,0 +1,21 @@
+//! The help of `hookgate hook`. `main` hands its calls to `crate::hook` before clap sees them.
+
+use std::path::PathBuf;
+
+/// Answer one event from Claude Code: JSON on stdin, JSON on stdout
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookgate hook PreToolUse < examples/force-push.json")]
+pub struct Args {
+    /// The event that the settings registered, so that even unreadable input is refused in the right shape
+    event: Option<String>,
+    /// The managed policy, in place of the machine's
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The folder of the ledger [default: ~/.local/state/hookgate]
+    #[arg(long, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+}
+
+pub fn run() -> ! {
+    crate::hook::main(std::env::args_os().skip(2))
+}

@@ -1,0 +1,54 @@
+//! The hook's own arguments. clap would cost time on every call, and would answer a bad argument with exit 2, which on
+//! Stop keeps the agent running and on PermissionRequest is ignored.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use hookgate_protocol::Event;
+
+#[derive(Debug, Default)]
+pub struct Arguments {
+    pub event: Option<String>,
+    pub policy: Option<PathBuf>,
+    pub state_dir: Option<PathBuf>,
+    /// The first thing wrong. The rest is still read, so that the fault has the right shape and is recorded.
+    pub problem: Option<String>,
+}
+
+impl Arguments {
+    pub fn parse(mut words: impl Iterator<Item = OsString>) -> Self {
+        let mut parsed = Self::default();
+        while let Some(word) = words.next() {
+            if let Err(problem) = parsed.take(&word.to_string_lossy(), &mut words) {
+                parsed.problem.get_or_insert(problem);
+            }
+        }
+        parsed
+    }
+
+    fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = OsString>) -> Result<(), String> {
+        let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value.into())));
+        let slot = match name {
+            "--policy" => &mut self.policy,
+            "--state-dir" => &mut self.state_dir,
+            // After an unknown option, a word is more likely its value than the name of a new event.
+            _ if self.event.is_none()
+                && word.starts_with(char::is_alphabetic)
+                && (self.problem.is_none() || Event::named(word).is_known()) =>
+            {
+                self.event = Some(word.to_owned());
+                return Ok(());
+            }
+            _ => return Err(format!("the hook does not take the argument `{word}`")),
+        };
+        let value = attached.or_else(|| rest.next()).filter(|value| !value.is_empty());
+        match (value, slot.is_some()) {
+            (None, _) => Err(format!("the hook's `{name}` has no value")),
+            (_, true) => Err(format!("the hook's `{name}` is given twice")),
+            (Some(value), false) => {
+                *slot = Some(value.into());
+                Ok(())
+            }
+        }
+    }
+}

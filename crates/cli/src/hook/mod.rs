@@ -1,0 +1,62 @@
+//! `hookgate hook`: one event in, one reply out, whatever goes wrong in between.
+
+mod arguments;
+mod exit;
+mod notices;
+mod run;
+
+use std::ffi::OsString;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use hookgate_gate::Fault;
+use hookgate_protocol::Reply;
+
+use self::arguments::Arguments;
+use self::exit::Exit;
+use self::run::Run;
+
+/// When the work is given up, which leaves time to record that.
+const WORK_DEADLINE: Duration = Duration::from_millis(4600);
+/// When the record of a fault is given up too, so that the whole hook stays within 5 s.
+const FAULT_DEADLINE: Duration = Duration::from_millis(4900);
+
+/// `words` are the arguments after `hook`.
+pub fn main(words: impl Iterator<Item = OsString>) -> ! {
+    let run = Arc::new(Run::new(Arguments::parse(words), Instant::now()));
+    // A panic's message may quote the payload, and its place is enough to find it by.
+    let panicking = Arc::clone(&run);
+    panic::set_hook(Box::new(move |panic| panicking.note_panic(panic.location())));
+    let watched = Arc::clone(&run);
+    let watchdog = thread::Builder::new().stack_size(64 << 10).spawn(move || {
+        thread::sleep(WORK_DEADLINE);
+        let exit = Exit::claim();
+        exit.with(&reply_to_fault(&watched, Fault::Deadline(watched.stage())))
+    });
+    let worked = match watchdog {
+        Ok(_) => guarded(&run, || run.work()),
+        Err(cause) => Err(Fault::Internal(format!("no thread could be started: {cause}"))),
+    };
+    let exit = Exit::claim();
+    exit.with(&worked.unwrap_or_else(|fault| reply_to_fault(&run, fault)))
+}
+
+fn guarded(run: &Run, work: impl FnOnce() -> Result<Reply, Fault>) -> Result<Reply, Fault> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Fault::Internal(run.panic_place())))
+}
+
+/// Whatever hung or panicked may do so again while the fault is recorded, so that happens on a thread of its own.
+fn reply_to_fault(run: &Arc<Run>, fault: Fault) -> Reply {
+    let last_resort = run.bare_fault_reply(&fault);
+    let deadline = run.started + FAULT_DEADLINE;
+    let (sender, receiver) = mpsc::channel();
+    let run = Arc::clone(run);
+    let _ = thread::Builder::new().spawn(move || run.record_fault(&fault, |reply| drop(sender.send(reply))));
+    let wait = || receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    let reply = wait().unwrap_or(last_resort);
+    // The channel closes once the record is written.
+    let _ = wait();
+    reply
+}

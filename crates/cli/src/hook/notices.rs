@@ -1,0 +1,46 @@
+//! Notices that wait for the next prompt. The client shows nothing of a blocked ConfigChange, so it is reported then.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hookgate_gate::{Call, Outcome};
+use hookgate_ledger::{Digest, printable};
+use hookgate_platform::{create_private_dir, private_file};
+use hookgate_protocol::{Event, Stance};
+
+pub fn carry_over(state_dir: &Path, call: Call<'_>, outcome: &mut Outcome) {
+    match (call.event, &outcome.answer.stance) {
+        (Event::ConfigChange, Stance::Deny(reason)) if outcome.entry.enforced => {
+            let file = call.payload.text("file_path").unwrap_or("the settings");
+            let notice = format!(
+                "hookgate kept a change to {file} out of this session. It is still on disk and applies at the next \
+                 start, so review it. ({})",
+                reason.lines().next().unwrap_or_default()
+            );
+            // The refusal stands, and is in the ledger, whether or not this reminder can be kept.
+            let _ = keep(&path(state_dir, call), &notice);
+        }
+        (Event::UserPromptSubmit, _) => {
+            let path = path(state_dir, call);
+            if let Ok(kept) = fs::read_to_string(&path) {
+                let mut notices: Vec<String> = kept.lines().map(str::to_owned).collect();
+                notices.dedup();
+                outcome.answer.notices.extend(notices);
+                let _ = fs::remove_file(path);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Named by a hash, because the session's id comes from the payload.
+fn path(state_dir: &Path, call: Call<'_>) -> PathBuf {
+    let session = call.payload.text("session_id").unwrap_or_default();
+    state_dir.join("notices").join(Digest::of(session.as_bytes()).to_string())
+}
+
+fn keep(path: &Path, notice: &str) -> io::Result<()> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    private_file().append(true).create(true).open(path)?.write_all(format!("{}\n", printable(notice)).as_bytes())
+}

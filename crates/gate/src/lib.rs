@@ -1,0 +1,17 @@
+//! The one path from an event to its reply and its record. The hook, `check`, replay and the server all take it, so
+//! they cannot disagree. It does no I/O of its own.
+
+mod call;
+mod client;
+mod decide;
+mod fault;
+mod message;
+mod record;
+mod replay;
+mod scrub;
+
+pub use call::{Call, Outcome};
+pub use client::ClientVersion;
+pub use decide::{Judgement, decide, judge};
+pub use fault::Fault;
+pub use replay::{Replayed, replay, replay_call};

@@ -1,0 +1,69 @@
+//! The words of a refusal. The user sees its first line; the model gets all of it.
+
+use std::fmt::Write;
+
+use hookgate_policy::{Ground, LayerKind};
+use hookgate_protocol::{Event, Unmatched, Verdict};
+
+use crate::Judgement;
+
+/// A long command can meet a rule many times over; a few are enough to act on.
+const MATCHES_SHOWN: usize = 5;
+
+/// Rules come before defaults, and then by id, so that the order of rules never changes the words.
+fn grounds<'p>(judgement: &Judgement<'p>) -> Vec<(usize, Ground<'p>)> {
+    let mut grounds: Vec<_> = judgement.decision.grounds().collect();
+    grounds.sort_by_key(|(action, ground)| (ground.rule.is_none(), *action, ground.rule.map(|rule| &rule.id)));
+    grounds.truncate(MATCHES_SHOWN);
+    grounds
+}
+
+fn why(event: &Event, ground: Ground<'_>, action: &str) -> String {
+    match ground.rule {
+        Some(rule) if rule.reason.is_empty() => format!("The rule {} applies.", rule.id),
+        Some(rule) => rule.reason.split_whitespace().collect::<Vec<_>>().join(" "),
+        None if !event.is_known() => format!("No rule allows the unknown event {}.", event.name().escape_debug()),
+        None if event.spec().unmatched == Unmatched::Deny => "No rule allows this change.".to_owned(),
+        None => format!("No rule allows this: {action}."),
+    }
+}
+
+pub(crate) fn reason(event: &Event, judgement: &Judgement<'_>) -> String {
+    let mut text = String::from(match judgement.verdict {
+        Some(Verdict::Deny) => "hookgate denied this.",
+        Some(Verdict::Ask) => "hookgate asks for confirmation.",
+        _ => "hookgate approved this.",
+    });
+    let mut said = Vec::new();
+    for (index, ground) in grounds(judgement) {
+        let action = judgement.actions.get(index).map(ToString::to_string).unwrap_or_default();
+        let why = why(event, ground, &action);
+        if !said.contains(&why) {
+            text.extend([if said.is_empty() { " " } else { "\nAlso: " }, &why]);
+            said.push(why);
+        }
+        let by = ground.rule.map_or_else(|| "the default".to_owned(), |rule| format!("rule {}", rule.id));
+        let _ = write!(text, "\nMatched: {action} ({by}, {} policy)", ground.layer.kind);
+    }
+    if judgement.verdict != judgement.decision.verdict() {
+        text.push_str("\nThe policy wants a person to confirm this, and no prompt can be relied on here.");
+    }
+    if judgement.verdict == Some(Verdict::Deny) && event.spec().tool_gate {
+        text.push_str("\nDo not try another route to the same effect. Do what the reason suggests, or ask the user.");
+    }
+    text
+}
+
+pub(crate) fn how_to_make_an_exception(judgement: &Judgement<'_>) -> Option<String> {
+    let (_, ground) = grounds(judgement).into_iter().next()?;
+    let what = ground.rule.map_or_else(
+        || "a [[rule]] with verdict = \"allow\"".to_owned(),
+        |rule| format!("an [[exception]] with rules = [{:?}], a reason and a narrow match", rule.id),
+    );
+    Some(match (ground.layer.kind, ground.layer.file()) {
+        (LayerKind::Managed, Some(file)) => format!("hookgate: for an exception, the owner of {file} can add {what}."),
+        (LayerKind::Managed, None) => format!("hookgate: for an exception, your administrator can add {what}."),
+        (_, Some(file)) => format!("hookgate: for an exception, add {what} to {file}."),
+        (_, None) => format!("hookgate: for an exception, run `hookgate policy init` and add {what}."),
+    })
+}
