@@ -2,14 +2,22 @@
 //!
 //! [`tidy`] compacts and normalizes text. Redact first: it works on what it is given.
 
+mod command;
+mod compact;
+mod guard;
+mod normalize;
 mod redactor;
 mod report;
 mod shapes;
+mod terminal;
 mod tidy;
+mod trouble;
 mod write_back;
+mod zone;
 
+pub use guard::check_evidence;
 pub use redactor::{Redactor, Tally};
-pub use report::{Change, MissingEvidence, Tidied, Transform};
+pub use report::{Change, MissingEvidence, Rewrite, Tidied, Transform};
 pub use shapes::Shape;
-pub use tidy::{TidyOptions, full_output_line, tidy};
+pub use tidy::{TidyOptions, full_output_line, tidy, tidy_with};
 pub use write_back::damaged_file;

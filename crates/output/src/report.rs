@@ -20,6 +20,13 @@ impl Tidied {
     }
 }
 
+/// What a transform proposes, before the evidence guard has seen it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Rewrite {
+    pub text: String,
+    pub changes: Vec<Change>,
+}
+
 /// A kind of transform.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Transform {

@@ -1,6 +1,9 @@
 //! The pipeline: compaction and normalization, then the evidence guard.
 
-use crate::{Change, Tidied, Transform};
+use crate::command::{Prints, prints};
+use crate::compact::{compact, is_long};
+use crate::normalize::{Setting, normalize};
+use crate::{Rewrite, Tidied, check_evidence};
 
 /// What [`tidy`] may do.
 #[derive(Debug, Clone, Copy, Default)]
@@ -17,13 +20,36 @@ pub struct TidyOptions<'a> {
 /// Compacts and normalizes one stream of a command's output. Call it once for stdout and once for
 /// stderr, and never on the result of a tool that reads or edits files.
 pub fn tidy(text: &str, options: &TidyOptions<'_>) -> Tidied {
-    let count = memchr::memchr_iter(0x07, text.as_bytes()).count();
-    if !options.normalize || count == 0 {
-        return Tidied::default();
+    tidy_with(text, |text| transform(text, options))
+}
+
+/// Runs any transform under the evidence guard, as [`tidy`] runs its own.
+pub fn tidy_with(text: &str, transform: impl FnOnce(&str) -> Option<Rewrite>) -> Tidied {
+    let Some(rewrite) = transform(text) else { return Tidied::default() };
+    match check_evidence(text, &rewrite.text) {
+        Ok(()) => Tidied { text: Some(rewrite.text), changes: rewrite.changes, dropped: None },
+        Err(missing) => Tidied { dropped: Some(missing), ..Tidied::default() },
     }
-    let change =
-        Change { kind: Transform::Normalization, rule: "control", reason: "terminal control characters", count };
-    Tidied { text: Some(text.replace('\x07', "")), changes: vec![change], dropped: None }
+}
+
+fn transform(text: &str, options: &TidyOptions<'_>) -> Option<Rewrite> {
+    if text.is_empty() || !options.compact && !options.normalize {
+        return None;
+    }
+    let prints = options.command.map_or(Prints::Log, prints);
+    if prints == Prints::Files {
+        return None;
+    }
+    let in_use = [options.command, options.cwd].map(Option::unwrap_or_default);
+    let setting = Setting { keeps_values: prints == Prints::Values, in_use };
+    // Normalization comes first, so that lines which differ only in their timestamps fold as repeats.
+    let normalized = options.normalize.then(|| normalize(text, setting)).flatten();
+    let current = normalized.as_ref().map_or(text, |rewrite| &rewrite.text);
+    let Some(mut compacted) = options.compact.then(|| compact(current, is_long(text))).flatten() else {
+        return normalized;
+    };
+    compacted.changes.extend(normalized.into_iter().flat_map(|rewrite| rewrite.changes));
+    Some(compacted)
 }
 
 /// The line that ends a compacted output. The caller adds it once the full text is stored.

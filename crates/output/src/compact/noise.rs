@@ -1,0 +1,48 @@
+//! What a recogniser says of a line.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Noise {
+    pub rule: &'static str,
+    pub class: Class,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// The runner itself says that the test passed, whatever its name says.
+    Passed,
+    /// A test starts. The last such line stays when the test goes on to print something.
+    Started,
+    /// Bookkeeping around passing tests.
+    TestDetail,
+    /// A step of an installer. As with `Started`, the last one says whose output follows.
+    Install,
+    /// A step of a build, likewise.
+    Build,
+    /// An empty line of a build log.
+    Spacer,
+    Meter,
+    Frame,
+    Repeat,
+}
+
+impl Class {
+    pub fn by(self, rule: &'static str) -> Noise {
+        Noise { rule, class: self }
+    }
+
+    pub fn introduces(self) -> bool {
+        matches!(self, Self::Started | Self::Install | Self::Build)
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Passed | Self::TestDetail => "passing tests",
+            Self::Started => "test starts",
+            Self::Install => "dependency install",
+            Self::Build | Self::Spacer => "build progress",
+            Self::Meter => "progress meters",
+            Self::Frame => "library or repeated stack frames",
+            Self::Repeat => "repeats of the line above",
+        }
+    }
+}

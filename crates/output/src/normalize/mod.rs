@@ -1,0 +1,143 @@
+//! Normalization: the same run gives the same text, whatever the terminal, the clock and the temporary folder.
+
+mod temp;
+mod timestamp;
+
+use crate::terminal::{Frame, after_spinner, frames, is_meter};
+use crate::trouble::sounds_like_trouble;
+use crate::zone::{Zone, Zones};
+use crate::{Change, Rewrite, Transform};
+use temp::TempFolders;
+pub(crate) use timestamp::after_leading_timestamp;
+
+/// What is known of the command.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    /// Times and paths are what the command was asked for.
+    pub keeps_values: bool,
+    /// Texts whose temporary folders the model is working in.
+    pub in_use: [&'a str; 2],
+}
+
+pub(crate) fn normalize(text: &str, setting: Setting<'_>) -> Option<Rewrite> {
+    let mut rewrite = replace_frames(text, setting.keeps_values);
+    if !setting.keeps_values {
+        let current = rewrite.as_ref().map_or(text, |rewrite| &rewrite.text);
+        if let Some((text, count)) = TempFolders::replace(current, setting.in_use) {
+            let rewrite = rewrite.get_or_insert_default();
+            rewrite.text = text;
+            rewrite.changes.push(change("temp-path", "temporary folders that differ in each run", count));
+        }
+    }
+    rewrite
+}
+
+fn change(rule: &'static str, reason: &'static str, count: usize) -> Change {
+    Change { kind: Transform::Normalization, rule, reason, count }
+}
+
+/// Whether a line is part of a failure's report: the line that says so, the next one, and what is indented below.
+#[derive(Debug, Default)]
+struct Report {
+    is_open: bool,
+    has_just_opened: bool,
+}
+
+impl Report {
+    fn covers(&mut self, line: &str) -> bool {
+        let continues =
+            self.has_just_opened || self.is_open && (line.is_empty() || line.starts_with([' ', '\t', '+', '-']));
+        self.has_just_opened = sounds_like_trouble(line);
+        self.is_open = continues || self.has_just_opened;
+        self.is_open
+    }
+}
+
+fn replace_frames(text: &str, keeps_values: bool) -> Option<Rewrite> {
+    let (mut controls, mut spinners, mut timestamps) = (0, 0, 0);
+    let replaces_times = !keeps_values && timestamp::may_be_in(text);
+    let mut out = Splice::new(text);
+    let (mut zones, mut report) = (Zones::default(), Report::default());
+    let mut line_is_shown = false;
+    let mut line = String::new();
+    for frame in frames(text) {
+        let zone = zones.of(&frame);
+        line_is_shown &= !frame.starts_line;
+        if zone == Zone::Patch {
+            out.keep(frame.raw);
+            continue;
+        }
+        let spun = after_spinner(&frame.text).filter(|_| zone == Zone::Log);
+        if spun == Some("") || zone == Zone::Log && is_spent_meter(&frame) {
+            spinners += 1;
+            out.replace(frame.raw, "");
+            continue;
+        }
+        let has_controls = frame.raw.strip_suffix('\n').unwrap_or(frame.raw).len() != frame.text.len();
+        controls += usize::from(has_controls || frame.raw.ends_with(|c| c < ' ' && c != '\n' && c != '\t'));
+        if frame.is_blank() && (frame.overwritten || line_is_shown) {
+            out.replace(frame.raw, "");
+            continue;
+        }
+        spinners += usize::from(spun.is_some());
+        let visible = spun.unwrap_or(&frame.text);
+        line.clear();
+        if replaces_times && zone == Zone::Log {
+            timestamps += timestamp::replace(visible, report.covers(visible), &mut line);
+        } else {
+            line.push_str(visible);
+        }
+        if frame.overwritten || frame.raw.ends_with('\n') {
+            line.push('\n');
+        }
+        line_is_shown = true;
+        if line == frame.raw { out.keep(frame.raw) } else { out.replace(frame.raw, &line) }
+    }
+    let text = out.finish()?;
+    let mut changes = vec![
+        // A separator that became a space changes no length, and so is not counted above.
+        change(
+            "control",
+            "colours and other terminal control characters",
+            controls.max(usize::from(spinners + timestamps == 0)),
+        ),
+        change("spinner", "spinners and overwritten progress meters", spinners),
+        change("timestamp", "times that differ in each run", timestamps),
+    ];
+    changes.retain(|change| change.count > 0);
+    Some(Rewrite { text, changes })
+}
+
+/// A progress meter that the next frame drew over.
+pub(crate) fn is_spent_meter(frame: &Frame<'_>) -> bool {
+    frame.overwritten && is_meter(&frame.text) && !sounds_like_trouble(&frame.text)
+}
+
+/// Builds a new text from the pieces of an old one, and copies nothing until a piece is replaced.
+struct Splice<'a> {
+    rest: &'a str,
+    kept: usize,
+    out: Option<String>,
+}
+
+impl<'a> Splice<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { rest: text, kept: 0, out: None }
+    }
+
+    fn keep(&mut self, piece: &str) {
+        self.kept += piece.len();
+    }
+
+    fn replace(&mut self, piece: &str, with: &str) {
+        let out = self.out.get_or_insert_with(|| String::with_capacity(self.rest.len()));
+        out.push_str(self.rest.get(..self.kept).unwrap_or_default());
+        out.push_str(with);
+        self.rest = self.rest.get(self.kept + piece.len()..).unwrap_or_default();
+        self.kept = 0;
+    }
+
+    fn finish(self) -> Option<String> {
+        self.out.map(|out| out + self.rest)
+    }
+}

@@ -1,0 +1,130 @@
+//! The transforms' own caution: lines that sound like trouble are neither folded nor reworded.
+//!
+//! The evidence guard has its own, narrower, idea of evidence. Whatever it would miss must be trouble here, or it
+//! drops good results.
+
+/// Whether a line has a word of failure or judgement standing alone, or a `file:line`.
+/// Within a name (`http-errors`, `test_error`, `TestParseError`) such a word means nothing.
+pub(crate) fn sounds_like_trouble(line: &str) -> bool {
+    let mut rest = line.as_bytes();
+    let mut is_first = true;
+    let mut in_url = false;
+    while let Some(start) = rest.iter().position(|&byte| in_name(byte)) {
+        let from = rest.get(start..).unwrap_or_default();
+        let (word, after) = from.split_at(from.iter().position(|&byte| !in_name(byte)).unwrap_or(from.len()));
+        let names_a_fault = || {
+            (is_first || after.starts_with(b": "))
+                && (word.ends_with(b"Error") || word.ends_with(b"Exception") || word.ends_with(b"Warning"))
+        };
+        if is_bad_word(word) || names_a_fault() || !in_url && is_place(word, after) {
+            return true;
+        }
+        in_url = after.starts_with(b"://") && word != b"file";
+        is_first = false;
+        rest = after;
+    }
+    false
+}
+
+fn in_name(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut rest = table.as_mut_slice();
+        let mut byte = 0u8;
+        while let [slot, after @ ..] = rest {
+            *slot = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'\\' | b'@' | 0x80..);
+            byte = byte.wrapping_add(1);
+            rest = after;
+        }
+        table
+    };
+    TABLE.get(usize::from(byte)) == Some(&true)
+}
+
+/// `cart.py:12`, `Cart.cs(12,3)` and `"cart.py", line 12`.
+fn is_place(word: &[u8], after: &[u8]) -> bool {
+    (matches!(after, [b':' | b'(', b'0'..=b'9', ..]) || after.starts_with(b"\", line "))
+        && word.iter().rposition(|&b| b == b'.').and_then(|dot| word.get(dot + 1)).is_some_and(u8::is_ascii_alphabetic)
+}
+
+fn is_bad_word(mut word: &[u8]) -> bool {
+    while let [rest @ .., b'.'] = word {
+        word = rest;
+    }
+    match word {
+        [b'C', b'V', b'E', b'-', ..] | [b'G', b'H', b'S', b'A', b'-', ..] | [b'_', b'_', b'_', ..] => return true,
+        [0x80..=0xff, ..] => {
+            return str::from_utf8(word).is_ok_and(|mark| mark.starts_with(['✗', '✘', '✕', '✖', '×', '❌', '⚠', '●']));
+        }
+        _ if word.starts_with(b"RUSTSEC-") || word.starts_with(b"ERR_") => return true,
+        _ => {}
+    }
+    let mut buffer = [0; 16];
+    let Some(lower) = buffer.get_mut(..word.len()) else { return false };
+    lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);
+    matches!(
+        &*lower,
+        b"err"
+            | b"error"
+            | b"errors"
+            | b"fail"
+            | b"fails"
+            | b"failed"
+            | b"failing"
+            | b"failure"
+            | b"failures"
+            | b"fatal"
+            | b"panic"
+            | b"panicked"
+            | b"exception"
+            | b"traceback"
+            | b"abort"
+            | b"aborted"
+            | b"killed"
+            | b"segmentation"
+            | b"crashed"
+            | b"warn"
+            | b"warning"
+            | b"warnings"
+            | b"deprecated"
+            | b"yanked"
+            | b"denied"
+            | b"refused"
+            | b"forbidden"
+            | b"unauthorized"
+            | b"cannot"
+            | b"unable"
+            | b"not"
+            | b"invalid"
+            | b"missing"
+            | b"timeout"
+            | b"timed"
+            | b"conflict"
+            | b"mismatch"
+            | b"expired"
+            | b"assert"
+            | b"assertion"
+            | b"expected"
+            | b"actual"
+            | b"received"
+            | b"got"
+            | b"left"
+            | b"right"
+            | b"vulnerability"
+            | b"vulnerabilities"
+            | b"vulnerable"
+            | b"insecure"
+            | b"critical"
+            | b"severity"
+            | b"finding"
+            | b"findings"
+            | b"approve"
+            | b"approved"
+            | b"reject"
+            | b"rejected"
+            | b"lgtm"
+            | b"verdict"
+            | b"exit"
+            | b"exited"
+    )
+}
