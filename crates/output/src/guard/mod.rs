@@ -49,6 +49,7 @@ struct Guard<'a> {
 struct Trace {
     indent: usize,
     number: usize,
+    is_numbered: bool,
     /// Its lines so far. `None` for the first frame, whose lines are required as they come.
     held: Option<Vec<u8>>,
 }
@@ -59,9 +60,9 @@ impl Guard<'_> {
         let body = content(line);
         let indent = line.len() - line.trim_ascii_start().len();
         let is_below = self.trace.as_ref().is_some_and(|trace| indent > trace.indent && !body.is_empty());
-        if is_below && !body.starts_with(b"at ") {
+        if is_below && !evidence::opens_frame(line) {
             // A frame's source line. If it is alarming, it and its frame are evidence wherever they stand.
-            if let Some(what) = evidence::in_words(body) {
+            if let Some(what) = evidence::in_words(body).filter(|_| !evidence::names_a_test(body)) {
                 self.require_held_frame()?;
                 self.require(body, number, what)?;
             }
@@ -71,9 +72,12 @@ impl Guard<'_> {
             self.end_trace()?;
             return Ok(false);
         }
-        if !is_below {
+        // A numbered frame gives its place on a line of its own.
+        let awaits_place = self.trace.as_mut().is_some_and(|trace| std::mem::take(&mut trace.is_numbered));
+        if !(is_below && awaits_place && body.starts_with(b"at ")) {
             let held = self.trace.is_some().then(Vec::new);
-            self.trace = Some(Trace { indent, number, held });
+            self.trace =
+                Some(Trace { indent, number, is_numbered: body.first().is_some_and(u8::is_ascii_digit), held });
         }
         match self.trace.as_mut().and_then(|trace| trace.held.as_mut()) {
             Some(held) => held.extend(body.iter().chain(b"\n")),

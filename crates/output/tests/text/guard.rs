@@ -90,7 +90,8 @@ fn a_word_of_success_does_not_excuse_a_failure() {
 
 #[test]
 fn naive_compactors_are_caught_on_real_logs() {
-    let faults: [fn(Vec<&str>) -> Vec<&str>; 4] = [
+    type Fault = fn(Vec<&str>) -> Vec<&str>;
+    let faults: [Fault; 4] = [
         |lines| lines[..lines.len() / 2].to_vec(),
         |lines| lines[lines.len() - 8..].to_vec(),
         |lines| lines.into_iter().filter(|line| line.to_lowercase().contains("fail")).collect(),
