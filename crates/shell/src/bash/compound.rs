@@ -256,7 +256,7 @@ impl Parser<'_> {
             } else if self.at_word() {
                 words.push(self.single_word("`[[` is not closed")?);
             } else {
-                let operator = ["&&", "||", "(", ")", "<", ">"].into_iter().find(|operator| self.eat(operator));
+                let operator = ["&&", "||", "|", "(", ")", "<", ">"].into_iter().find(|operator| self.eat(operator));
                 words.push(Word::bare(operator.ok_or(Fault::Syntax("`[[` is not closed"))?));
             }
         }

@@ -34,7 +34,16 @@ impl Parser<'_> {
 
     fn at_expression(&self) -> bool {
         match self.source.byte() {
-            Some(b'$' | b'"' | b'\'' | b'(' | b'[' | b'@' | b'{' | b'-' | b'+' | b'!' | b',') => true,
+            Some(b'$') => {
+                self.source.ahead(1).is_some_and(|next| !next.is_ascii_punctuation() || b"_{(?$^".contains(&next))
+            }
+            Some(b'"' | b'\'' | b'(' | b'[' | b'@' | b'{' | b'+' | b'!' | b',') => true,
+            Some(b'-') => {
+                let mut source = self.source;
+                source.at += 1;
+                let operator = source.take_while(|byte| byte.is_ascii_alphabetic()).to_ascii_lowercase();
+                ["", "not", "bnot", "join", "split", "csplit", "isplit"].contains(&operator.as_str())
+            }
             // `7z` is a program.
             Some(b'0'..=b'9') => {
                 let mut source = self.source;
@@ -196,7 +205,10 @@ impl Parser<'_> {
     fn bare_text(&mut self, word: &mut Word, with_commas: bool) -> Parsed<()> {
         while let Some(byte) = self.source.byte().filter(|byte| !ends_token(*byte) || (with_commas && *byte == b',')) {
             match byte {
-                b'`' if self.source.ahead(1) == Some(b'\n') => break,
+                // A continued line ends the token, but cannot start a comment in the middle of one.
+                b'`' if self.source.ahead(1) == Some(b'\n') && !matches!(self.source.ahead(2), Some(b'#' | b'<')) => {
+                    break;
+                }
                 b'\'' | b'"' => word.append(self.string()?),
                 _ => self.expandable_piece(word, |next| !ends_token(next) && next != b'\'')?,
             }

@@ -152,5 +152,6 @@ fn zsh_forms_keep_their_commands() {
         ("a **/*.b(N) ~/*(.) c.(d|e) *(e:'f g':)", "a **/*.b HOME()/* c.@(d|e) *BLOCK(f g)"),
         ("a =(b) ${(f)\"$(c)\"} ${=d} >! e &!", "a FROM(b) VAR( Other f ‹RUN(c)›) VAR(d) WRITE[e] &"),
         ("=rm a", "rm a"),
+        ("[[ a = (b|$(c)) ]]", "TEST[a = ( b | RUN(c) )]"),
     ]);
 }

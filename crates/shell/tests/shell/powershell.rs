@@ -9,6 +9,7 @@ fn pipelines_and_lists_keep_their_operators() {
     check(&[
         ("a b; c | d && e || f &\r\ng # h\n<# i\n#> j", "a b; c | d && e || f &; g; j"),
         ("a `\n b |\n c\n | d\re", "a b | c | d; e"),
+        ("a`\n<#; b; -c (d)", "a\n<#; b; -c ‹RUN(d)›"),
         ("a > f 2>&1 2>$null *>> 'g h'", "a WRITE[f] 2DUP[1] 2WRITE[/dev/null] APPEND[g·h]"),
         (
             r"& 'C:\a b.exe' c; . .\d.ps1; .\e; 7z x; & { f } $(g)",
