@@ -1,6 +1,7 @@
 //! The `hookgate` binary.
 
 mod commands;
+mod deploy;
 mod hook;
 mod machine;
 mod terminal;

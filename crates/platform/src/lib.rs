@@ -1,12 +1,16 @@
 //! What hookgate needs of the operating system. No other crate has platform-specific code.
 
 mod account;
+mod administration;
+mod checked_client;
 mod derived;
 mod files;
 mod locations;
 pub mod supervised;
 
 pub use account::{Account, host_name};
+pub use administration::{create_shared_dir, device_policy, is_elevated, is_writable, let_everyone_run, weak_link};
+pub use checked_client::{checked_client, mark_client_checked};
 pub use derived::{open_if_as_protected_as, write_as_protected_as};
 pub use files::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
 pub use locations::{managed_policy_path, project_policy_path, temp_dirs, user_policy_path};

@@ -2,6 +2,7 @@
 //!
 //! Everything here works on text and values. The caller reads and writes the files.
 
+mod backstop;
 mod client;
 mod document;
 mod format;
@@ -12,6 +13,7 @@ mod os;
 mod render;
 mod telemetry;
 
+pub use backstop::Backstop;
 pub use client::{MINIMUM_CLIENT, OLDEST_CLIENT};
 pub use document::{Document, DocumentError, MAX_SETTINGS_BYTES, Position};
 pub use format::Format;

@@ -1,11 +1,12 @@
 //! The settings that put the gate in force.
 
+use hookgate_policy::{Damaged, Policy};
 use hookgate_protocol::{ClientVersion, Event, Registration};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::client::{self, FAILS_CLOSED, MINIMUM_CLIENT, OLDEST_CLIENT};
-use crate::{Endpoint, Os, Settings, Telemetry, handlers};
+use crate::{Backstop, Endpoint, Os, Settings, Telemetry, handlers};
 
 /// What to render. Start from [`Plan::new`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub struct Plan {
     pub client: ClientVersion,
     /// Events to register beyond the table's own: those that a rule or the installed client names.
     pub extra_events: Vec<String>,
+    #[serde(default)]
+    pub backstop: Backstop,
     /// Native `permissions.deny` rules.
     pub native_denies: Vec<String>,
     /// Hooks and status lines that the organisation approves, in the shape of a settings file.
@@ -60,10 +63,20 @@ impl Plan {
             os,
             client: MINIMUM_CLIENT,
             extra_events: Vec::new(),
+            backstop: Backstop::default(),
             native_denies: Vec::new(),
             approved: Settings::new(),
             telemetry: None,
         }
+    }
+
+    /// Adds the events that the policy's rules name, and takes the native deny rules from its base layer.
+    pub fn for_policy(mut self, policy: &Policy) -> Result<Self, Damaged> {
+        self.extra_events.extend(policy.rules()?.into_iter().flat_map(|rule| rule.events.clone()));
+        self.extra_events.sort();
+        self.extra_events.dedup();
+        self.native_denies = self.backstop.rules(policy.base(), &self.endpoint)?;
+        Ok(self)
     }
 
     /// Only the gate's hooks, for a user's or a project's settings.

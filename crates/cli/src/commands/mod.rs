@@ -2,8 +2,11 @@
 
 mod check;
 mod events;
-mod verify;
 pub mod hook;
+mod install;
+mod settings;
+mod uninstall;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -21,6 +24,9 @@ pub struct Cli {
 enum Command {
     Hook(hook::Args),
     Check(check::Args),
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Settings(settings::Args),
     Events(events::Args),
     Verify(verify::Args),
 }
@@ -30,6 +36,9 @@ impl Cli {
         match self.command {
             Command::Hook(_) => hook::run(),
             Command::Check(args) => check::run(&args),
+            Command::Install(args) => install::run(&args),
+            Command::Uninstall(args) => uninstall::run(&args),
+            Command::Settings(args) => settings::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Verify(args) => verify::run(&args),
         }

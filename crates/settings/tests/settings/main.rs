@@ -1,6 +1,7 @@
 //! Tests of rendering, merging and linting settings.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod backstop;
 mod format;
 mod lint;
 mod merge;

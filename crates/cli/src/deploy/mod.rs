@@ -1,0 +1,8 @@
+//! What `install`, `uninstall`, `settings` and `doctor` share.
+
+pub mod client;
+pub mod installation;
+pub mod options;
+pub mod places;
+pub mod report;
+pub mod sources;

@@ -1,0 +1,138 @@
+//! Where the client's settings and hookgate's files are, on this machine or in a tree for another.
+
+use std::io::{self, ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, bail};
+use hookgate_platform::{Account, managed_policy_path, user_policy_path};
+use hookgate_policy::Policy;
+use hookgate_settings::{MAX_SETTINGS_BYTES, Os, Tier};
+use serde::Serialize;
+
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// Your own settings, in ~/.claude or CLAUDE_CONFIG_DIR
+    User,
+    /// .claude/settings.json in the current folder
+    Project,
+    /// Everyone on the machine, with locks that users cannot lift
+    Managed,
+}
+
+impl Scope {
+    pub fn settings_file(self) -> anyhow::Result<PathBuf> {
+        Ok(match self {
+            Self::User => client_config_dir()?.join("settings.json"),
+            Self::Project => env::current_dir()?.join(".claude").join("settings.json"),
+            Self::Managed => Os::current().managed_settings().into(),
+        })
+    }
+
+    pub fn tier(self) -> Tier {
+        if self == Self::Managed { Tier::Managed } else { Tier::Personal }
+    }
+}
+
+pub fn client_config_dir() -> anyhow::Result<PathBuf> {
+    let named = env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let usual = || Some(Account::current().homes().first()?.join(".claude"));
+    Ok(std::path::absolute(named.or_else(usual).context("this account has no home: set HOME or CLAUDE_CONFIG_DIR")?)?)
+}
+
+/// This machine's file system, or a folder that stands for another's.
+pub struct Root(Option<PathBuf>);
+
+impl Root {
+    pub fn new(folder: Option<&Path>) -> anyhow::Result<Self> {
+        Ok(Self(folder.map(|folder| resolve(Path::new("/"), &std::path::absolute(folder)?)).transpose()?))
+    }
+
+    pub fn is_this_machine(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The real file that `path` means to the machine: links are followed, and none leads out of the root.
+    pub fn locate(&self, path: &Path) -> anyhow::Result<PathBuf> {
+        resolve(self.0.as_deref().unwrap_or(Path::new("/")), path)
+    }
+
+    /// What the machine calls a file of this one, if it lies in the root.
+    pub fn name_of(&self, file: &Path) -> Option<PathBuf> {
+        let Some(root) = &self.0 else { return Some(file.to_owned()) };
+        Some(Path::new("/").join(resolve(Path::new("/"), file).ok()?.strip_prefix(root).ok()?))
+    }
+
+    /// The base policy that a hook without `--policy` finds. A user's own file counts for personal settings only.
+    pub fn default_policy(&self, tier: Tier) -> anyhow::Result<Policy> {
+        let homes = if tier == Tier::Personal { Account::current().homes() } else { Vec::new() };
+        for path in
+            [managed_policy_path().to_owned()].into_iter().chain(homes.iter().map(|home| user_policy_path(home)))
+        {
+            let file = self.locate(&path)?;
+            if file.exists() {
+                return Ok(Policy::from_file(&file)?);
+            }
+        }
+        Ok(Policy::built_in("standard")?)
+    }
+}
+
+/// Like `canonicalize`, but below `root`, and for files that are not there yet.
+fn resolve(root: &Path, path: &Path) -> anyhow::Result<PathBuf> {
+    let (mut real, mut rest, mut links) = (root.to_owned(), path.to_owned(), 0);
+    loop {
+        let mut components = rest.components();
+        let Some(first) = components.next() else { return Ok(real) };
+        let mut next = components.as_path().to_owned();
+        match first {
+            Component::Prefix(_) | Component::RootDir if root.parent().is_none() => real.push(first),
+            Component::Prefix(_) | Component::RootDir => real = root.to_owned(),
+            Component::ParentDir if real != root => drop(real.pop()),
+            Component::ParentDir | Component::CurDir => {}
+            Component::Normal(name) => match fs::read_link(real.join(name)) {
+                Ok(_) if links == MAX_LINKS => bail!("{} is a loop of symbolic links", path.display()),
+                Ok(target) => (next, links) = (target.join(next), links + 1),
+                Err(_) => real.push(name),
+            },
+        }
+        rest = next;
+    }
+}
+
+/// A settings file's bytes, up to just past the limit.
+pub fn read_settings(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(MAX_SETTINGS_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn read_if_there(file: &Path) -> anyhow::Result<Option<Vec<u8>>> {
+    match fs::File::open(file).and_then(read_settings) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", file.display())),
+    }
+}
+
+/// This binary, by its name on `PATH` if it has one: a package manager keeps that name across upgrades.
+pub fn own_binary() -> anyhow::Result<PathBuf> {
+    let running = env::current_exe().context("cannot tell where this binary is; name it with --bin")?;
+    let name = format!("hookgate{}", env::consts::EXE_SUFFIX);
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut on_path = env::split_paths(&path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    Ok(on_path.find(|file| is_same_file(file, &running)).unwrap_or(running))
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// A path as it goes into settings.
+pub fn absolute_text(path: &Path) -> anyhow::Result<String> {
+    let text = std::path::absolute(path)?.into_os_string().into_string();
+    text.ok().with_context(|| format!("{} is not UTF-8, so it cannot go into settings", path.display()))
+}

@@ -1,0 +1,77 @@
+use hookgate_policy::Policy;
+use hookgate_settings::{Backstop, Plan};
+
+use crate::plan;
+
+fn planned(text: &str, backstop: Backstop) -> Plan {
+    Plan { backstop, ..plan() }.for_policy(&Policy::from_text("test.toml", text).unwrap()).unwrap()
+}
+
+fn deny(conditions: &str) -> String {
+    format!("[[rule]]\nid = 'r'\nverdict = 'deny'\nreason = 'No.'\n{conditions}\n")
+}
+
+#[test]
+fn unconditional_denies_are_repeated_in_the_clients_spelling() {
+    for (conditions, expected) in [
+        ("tools = ['WebSearch', 'mcp__pay__*', 'Edit', 'Task*']", &["WebSearch", "mcp__pay__*"][..]),
+        ("command = 'mkfs.{ext4,xfs}'", &["Bash(mkfs.ext4 *)", "Bash(mkfs.xfs *)"]),
+        (
+            "command = { program = 'kubectl', subcommand = ['delete', 'config set'] }",
+            &["Bash(kubectl config set *)", "Bash(kubectl delete *)"],
+        ),
+        (
+            "host = ['paste.example', '*.paste.example', 'x*']",
+            &["WebFetch(domain:*.paste.example)", "WebFetch(domain:paste.example)"],
+        ),
+        ("mcp = { server = 'db', tool = 'drop' }", &["mcp__db__drop"]),
+        ("mcp = 'db'", &["mcp__db__*"]),
+        (
+            "path = { glob = ['~/.acme/', '/srv/**', '{project}/ci/deploy.yml', '*.lock', '{temp}/**', '~/.config'], access = ['write', 'delete'] }",
+            &["Edit(//**/*.lock)", "Edit(//srv/**)", "Edit(/ci/deploy.yml)", "Edit(~/.acme/**)"],
+        ),
+        ("path = '{hookgate}'", &["Edit(//etc/hookgate/policy.toml)", "Edit(//usr/local/bin/hookgate)"]),
+    ] {
+        assert_eq!(planned(&deny(conditions), Backstop::Quiet).native_denies, expected, "{conditions}");
+        assert_eq!(planned(&deny(conditions), Backstop::None).native_denies, [""; 0]);
+    }
+}
+
+#[test]
+fn no_native_rule_is_wider_than_the_policy() {
+    for conditions in [
+        "command = { program = 'git', subcommand = 'push', option = '--force' }",
+        "command = { program = 'rm', operand = '/' }",
+        "command = ['mkfs*', 'mkfs.fat', '!mkfs.fat']",
+        "command = 'nc'\ntools = 'PowerShell'",
+        "command = 'nc'\nagent_type = 'reviewer'",
+        "command = 'nc'\npermission_mode = 'plan'",
+        "command = 'nc'\nevents = ['PreSkillShellCommand']",
+        "command = 'nc'\nunless = [{ command = { option = '-z' } }]",
+        "command = 'nc'\ntrial_until = '2099-01-01'",
+        "command = 'nc'\n[[exception]]\nrules = ['r']\nreason = 'Probes.'\ncommand = { option = '-z' }",
+        "path = { glob = '~/**', access = 'delete' }",
+        "path = { glob = '/srv/**', access = 'write' }",
+        "path = { glob = '/srv/**', recursive = true }",
+        "path = ['/srv/**', '!*.log']",
+    ] {
+        assert_eq!(planned(&deny(conditions), Backstop::All).native_denies, [""; 0], "{conditions}");
+    }
+    let on_trial = format!("trial_until = '2099-01-01'\n{}", deny("command = 'nc'"));
+    for policy in [on_trial, deny("command = 'nc'").replace("deny", "ask")] {
+        assert_eq!(planned(&policy, Backstop::All).native_denies, [""; 0], "{policy}");
+    }
+}
+
+#[test]
+fn reads_are_repeated_only_on_request_and_never_over_an_exclusion() {
+    let policy = deny("path = { glob = ['.env', '.env.*', '!.env.example'], access = 'read' }");
+    assert_eq!(planned(&policy, Backstop::Quiet).native_denies, [""; 0]);
+    assert_eq!(planned(&policy, Backstop::All).native_denies, ["Read(//**/.env)"]);
+}
+
+#[test]
+fn events_that_a_rule_names_are_registered() {
+    let policy = "[[rule]]\nid = 'r'\nverdict = 'allow'\nevents = ['MessageDisplay', 'PreDeploy']";
+    assert_eq!(planned(policy, Backstop::Quiet).extra_events, ["MessageDisplay", "PreDeploy"]);
+}
