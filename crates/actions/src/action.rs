@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hookgate_secrets::Scanner;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +75,11 @@ pub(crate) struct GivenOption {
 impl GivenOption {
     /// `name` is any spelling, with or without dashes.
     pub fn is(&self, name: &str) -> bool {
-        self.spellings.split(' ').any(|spelling| spelling.trim_start_matches('-') == name.trim_start_matches('-'))
+        let name = name.trim_start_matches(['-', '/']);
+        self.spellings.split(' ').map(|spelling| spelling.trim_start_matches(['-', '/'])).any(|spelling| {
+            // Only single letters differ by case.
+            spelling == name || (name.len() > 1 && spelling.eq_ignore_ascii_case(name))
+        })
     }
 }
 
@@ -89,7 +94,7 @@ pub struct FileAccess {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
+pub(crate) enum Access {
     /// The contents are shown, copied or sent.
     Read,
     /// Names or sizes are shown, or a program loads the contents and shows none.
@@ -102,6 +107,8 @@ pub enum Access {
     Delete,
     /// The path goes away, with everything below it, but its data is kept elsewhere.
     Move,
+    /// It is an operand of a program of which nothing is known.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -150,7 +157,7 @@ impl Action {
         match self {
             Self::Run(_) => "run",
             Self::File(file) => match file.access {
-                Access::Read | Access::Inspect => "read",
+                Access::Read | Access::Inspect | Access::Unknown => "read",
                 Access::Overwrite | Access::Create | Access::Attributes => "write",
                 Access::Delete | Access::Move => "delete",
             },
@@ -228,7 +235,7 @@ impl fmt::Display for Action {
             Self::Effect { kind, detail } => detailed(kind.description(), detail),
             Self::Call { name } => name.clone(),
         };
-        let line = marks::shown(&text).replace(char::is_control, " ");
+        let line = Scanner::default().redact(&marks::shown(&text)).replace(char::is_control, " ");
         match line.char_indices().nth(SHOWN_CHARS).and_then(|(at, _)| line.get(..at)) {
             Some(start) => write!(formatter, "{start}…"),
             None => formatter.write_str(&line),
@@ -263,6 +270,7 @@ impl FileAccess {
             Access::Attributes => "change the attributes of",
             Access::Delete => "delete",
             Access::Move => "move",
+            Access::Unknown => "give an unfamiliar program",
         };
         let recursively = if self.recursive { " recursively" } else { "" };
         match self.also.first().filter(|_| marks::is_literal(&self.path)) {

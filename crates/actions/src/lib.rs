@@ -2,16 +2,22 @@
 
 mod action;
 mod calls;
+mod collector;
 mod conditions;
 mod filesystem;
 mod glob;
 mod host;
+mod inline;
+mod interpreter;
 mod marks;
 mod paths;
 mod patterns;
+mod programs;
 mod shorthand;
+mod sql;
+mod urls;
 
-pub use action::{Access, Action, EffectKind, FileAccess, Run, UnknownKind};
+pub use action::{Action, EffectKind, FileAccess, Run, UnknownKind};
 pub use calls::actions_of;
 pub use conditions::{CommandCondition, EffectCondition, HostCondition, McpCondition, PathCondition, UnknownCondition};
 pub use filesystem::{EmptyFileSystem, FileKind, FileSystem, RealFileSystem};

@@ -15,8 +15,12 @@ pub const DOWNLOADED: char = '\u{4}';
 pub const SECRET: char = '\u{5}';
 /// A listing of the whole environment.
 pub const ENVIRONMENT: char = '\u{6}';
-/// The contents of a file that was loaded into a variable.
+/// The contents of a file.
 pub const LOADED: char = '\u{e}';
+/// Separates the elements of an array, and the fields of a word that is split.
+pub const FIELD: char = '\u{f}';
+/// `**` as a whole segment of a path.
+pub const ANY_DEPTH: &str = "\u{1}\u{1}";
 
 pub const fn is_hole(c: char) -> bool {
     matches!(c, UNKNOWN | DOWNLOADED | SECRET | ENVIRONMENT | LOADED)
@@ -42,4 +46,50 @@ pub fn unglobbed(text: &str) -> String {
 /// The text as a person should see it.
 pub fn shown(text: &str) -> String {
     unglobbed(text).replace(is_hole, "…")
+}
+
+/// A name with marks as a glob.
+pub fn as_glob(name: &str) -> String {
+    let mut glob = String::with_capacity(name.len());
+    for c in name.chars() {
+        match c {
+            ONE => glob.push('?'),
+            _ if is_mark(c) => glob.push('*'),
+            '*' | '?' | '[' | '\\' => glob.extend(['\\', c]),
+            _ => glob.push(c),
+        }
+    }
+    glob
+}
+
+/// Unquoted text with its wildcards marked.
+pub fn globbed(text: &str) -> String {
+    let mut marked = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    let mut may_close = true;
+    while let Some(c) = chars.next() {
+        marked.push(match c {
+            '*' => STAR,
+            '?' => ONE,
+            '[' if may_close => match crate::glob::split_class(chars.as_str()) {
+                Some((class, rest)) => {
+                    chars = rest.chars();
+                    // `[v]` is only another way to write `v`.
+                    class.parse().unwrap_or(ONE)
+                }
+                None => {
+                    may_close = false;
+                    c
+                }
+            },
+            _ => c,
+        });
+    }
+    marked
+}
+
+/// What a program makes of a text: nothing is known of it any more, except where it came from.
+pub fn derived(text: &str) -> String {
+    let origins = [DOWNLOADED, SECRET, ENVIRONMENT, LOADED].into_iter().filter(|&origin| text.contains(origin));
+    origins.chain([UNKNOWN]).collect()
 }

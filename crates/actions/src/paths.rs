@@ -8,6 +8,19 @@ pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub fn parent(path: &str) -> &str {
+    match path.trim_end_matches('/').rsplit_once('/') {
+        Some(("", _)) => "/",
+        Some((parent, _)) => parent,
+        None if path.starts_with('/') => "/",
+        None => ".",
+    }
+}
+
 /// The drive letter of a path such as `/c/Users`, and what follows it.
 pub fn drive(path: &str) -> Option<(char, &str)> {
     let mut chars = path.strip_prefix('/')?.chars();

@@ -64,6 +64,8 @@ enum AccessName {
     Attributes,
     /// The path is removed or moved away.
     Delete,
+    /// It is an operand of a program for which there is no data.
+    Unknown,
 }
 
 impl AccessName {
@@ -71,6 +73,7 @@ impl AccessName {
         matches!(
             (self, access),
             (Self::Read, Access::Read)
+                | (Self::Unknown, Access::Unknown)
                 | (Self::Inspect, Access::Inspect)
                 | (Self::Write | Self::Overwrite, Access::Overwrite)
                 | (Self::Write | Self::Create, Access::Create)

@@ -179,7 +179,7 @@ impl States {
     }
 
     fn after(mut self, name: &str, steps: &[Step], certainty: Certainty) -> Self {
-        let any_depth = name.len() == 2 && name.chars().all(|c| c == marks::STAR) && certainty == Certainty::May;
+        let any_depth = name == marks::ANY_DEPTH && certainty == Certainty::May;
         let mut next = if any_depth { self } else { Self::default() };
         for (at, &step) in steps.iter().enumerate() {
             let here = Self { plain: self.plain & 1 << at, loose: self.loose & 1 << at, aimed: self.aimed & 1 << at };
@@ -235,25 +235,11 @@ fn fit(wanted: &str, name: &str, certainty: Certainty) -> Fit {
     let is_broad = fixed.is_empty() || (name.starts_with(marks::is_mark) && fixed.starts_with('.'));
     if glob::matches(wanted, &fixed, Case::Ignored) {
         Fit::Aimed
-    } else if !glob::matches(&as_glob(name), &example, Case::Ignored) {
+    } else if !glob::matches(&marks::as_glob(name), &example, Case::Ignored) {
         Fit::No
     } else if is_broad || (fixed.len() < 3 && !fixed.starts_with('.')) || name.starts_with(marks::is_hole) {
         Fit::Loose
     } else {
         Fit::Aimed
     }
-}
-
-/// A name with marks as a glob.
-pub fn as_glob(name: &str) -> String {
-    let mut glob = String::with_capacity(name.len());
-    for c in name.chars() {
-        match c {
-            marks::ONE => glob.push('?'),
-            _ if marks::is_mark(c) => glob.push('*'),
-            '*' | '?' | '[' | '\\' => glob.extend(['\\', c]),
-            _ => glob.push(c),
-        }
-    }
-    glob
 }

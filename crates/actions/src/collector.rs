@@ -1,0 +1,249 @@
+//! Gathers a call's actions, and bounds the work spent on it.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasherDefault, DefaultHasher};
+
+use hookgate_secrets::Scanner;
+
+use crate::action::{Access, FileAccess};
+use crate::glob::{self, Case};
+use crate::{Action, EffectKind, Host, LimitError, UnknownKind, marks, paths, urls};
+
+const MAX_ACTIONS: usize = 20_000;
+/// Bytes of text that a call may expand to, with every loop unrolled.
+const MAX_WORK: usize = 64 << 20;
+/// Names that are read from the disk for all of a call's wildcards.
+const MAX_LISTED: usize = 50_000;
+/// Matches of one wildcard that are followed to see whether they are links.
+const MAX_MATCHES: usize = 10_000;
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
+pub struct Collector<'h> {
+    pub host: &'h Host,
+    pub actions: Vec<Action>,
+    /// The paths are another machine's, so this one's disk says nothing about them.
+    pub remote: bool,
+    /// Links that the call itself makes, each with its target.
+    pub new_links: Vec<(String, String)>,
+    work: usize,
+    listed: usize,
+    limit: Option<LimitError>,
+}
+
+impl<'h> Collector<'h> {
+    pub fn new(host: &'h Host) -> Self {
+        Self { host, actions: Vec::new(), remote: false, new_links: Vec::new(), work: 0, listed: 0, limit: None }
+    }
+
+    pub fn finish(self) -> Result<Vec<Action>, LimitError> {
+        if let Some(limit) = self.limit {
+            return Err(limit);
+        }
+        let mut seen = HashSet::<_, BuildHasherDefault<DefaultHasher>>::default();
+        let first: Vec<bool> = self.actions.iter().map(|action| seen.insert(action)).collect();
+        if seen.len() > MAX_ACTIONS {
+            return Err(LimitError(format!("the call has more than the limit of {MAX_ACTIONS} different actions")));
+        }
+        Ok(self.actions.into_iter().zip(first).filter_map(|(action, first)| first.then_some(action)).collect())
+    }
+
+    pub fn refuse(&mut self, limit: impl ToString) {
+        self.limit.get_or_insert_with(|| LimitError(limit.to_string()));
+    }
+
+    /// Counts work. False once a limit has been passed, when everything should stop.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        self.work = self.work.saturating_add(bytes);
+        if self.work > MAX_WORK {
+            self.refuse(format_args!("the command expands to more than the limit of {} MiB", MAX_WORK >> 20));
+        }
+        self.limit.is_none()
+    }
+
+    pub fn push(&mut self, action: Action) {
+        if self.spend(size_of::<Action>()) {
+            self.actions.push(action);
+        }
+    }
+
+    pub fn unknown(&mut self, kind: UnknownKind, detail: &str) {
+        self.push(Action::Unknown { kind, detail: detail.to_owned() });
+    }
+
+    pub fn effect(&mut self, kind: EffectKind, detail: &str) {
+        self.push(Action::Effect { kind, detail: detail.to_owned() });
+    }
+
+    /// Reports each credential in the text as an effect of this kind.
+    pub fn secrets(&mut self, kind: EffectKind, text: &str) {
+        for finding in Scanner::default().scan(text).iter().filter(|finding| finding.certain) {
+            self.effect(kind, &finding.rule);
+        }
+    }
+
+    /// Records contact with a URL or `user@host`. True if it leaves this machine.
+    pub fn reach(&mut self, address: &str) -> bool {
+        if let Some(path) = urls::file_path(address) {
+            self.file("/", &path, Access::Read, false);
+            return false;
+        }
+        let host = urls::host(address);
+        let leaves = !host.is_empty() && !urls::is_loopback(&host);
+        if host.contains(marks::is_mark) {
+            self.unknown(UnknownKind::Host, &host);
+        } else if !host.is_empty() {
+            self.push(Action::Reach { host });
+        }
+        leaves
+    }
+
+    pub fn sql(&mut self, text: &str) {
+        for statement in crate::sql::statements(text) {
+            self.effect(EffectKind::Sql, &statement);
+        }
+    }
+
+    /// A path that a tool is given. No shell has seen it, yet tools expand `~`.
+    pub fn tool_file(&mut self, cwd: &str, path: &str, access: Access, recursive: bool) {
+        let path = path.trim();
+        match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\'])) {
+            Some(rest) => self.file(cwd, &format!("{}{}", self.home(), rest.replace('\\', "/")), access, recursive),
+            None => self.file(cwd, path, access, recursive),
+        }
+    }
+
+    pub fn home(&self) -> String {
+        self.host.homes().first().cloned().unwrap_or_else(|| marks::UNKNOWN.to_string())
+    }
+
+    pub fn file(&mut self, cwd: &str, written: &str, access: Access, recursive: bool) {
+        if written.is_empty() || !self.spend(cwd.len() + written.len()) {
+            return;
+        }
+        let joined = paths::join(cwd, written);
+        let path = paths::tidy(&joined);
+        if path.len() > MAX_PATH_BYTES || is_stream(&path) {
+            return;
+        }
+        let deletes_tree = recursive && access == Access::Delete;
+        if !path.starts_with('/') || (deletes_tree && self.could_be_a_root(&path)) {
+            let kind = if deletes_tree { UnknownKind::DeleteTarget } else { UnknownKind::Path };
+            self.unknown(kind, if path.chars().all(marks::is_hole) { "" } else { &path });
+            if path.starts_with('/') || path.chars().all(marks::is_hole) {
+                return;
+            }
+        }
+        if matches!(access, Access::Delete | Access::Move | Access::Attributes)
+            && let Some(folder) = swept_folder(&path)
+        {
+            let whole = recursive || access == Access::Delete;
+            if whole || access == Access::Move {
+                self.file("/", &format!("{folder}/"), access, whole);
+            }
+        }
+        // Removing or renaming a link leaves its target alone.
+        let follow_last = !matches!(access, Access::Delete | Access::Move) || written.ends_with(['/', '.']);
+        let mut also = Vec::new();
+        if !self.remote && path.starts_with('/') {
+            let joined = self.through_new_links(joined, &path, follow_last);
+            let real = self.host.real_path(&joined, follow_last);
+            self.spend(64 * paths::segments(&joined).count());
+            if access != Access::Inspect {
+                also = self.matches_on_disk(&real, follow_last);
+            }
+            also.extend((real != path).then_some(real));
+        }
+        self.push(Action::File(FileAccess { access, path, also, recursive }));
+    }
+
+    /// Whether `folder/$name` would be the project, a home or a temp folder if the name were empty.
+    fn could_be_a_root(&self, path: &str) -> bool {
+        let fixed = path.trim_end_matches(|c| marks::is_mark(c) || c == '/');
+        let open = path.get(fixed.len()..).unwrap_or_default();
+        let roots = self.host.homes().iter().chain(self.host.temp_dirs()).map(String::as_str);
+        open.starts_with('/')
+            && open.contains(marks::is_hole)
+            && roots.chain(self.host.project()).any(|root| paths::is_within(root, fixed))
+    }
+
+    fn through_new_links(&mut self, joined: String, path: &str, follow_last: bool) -> String {
+        self.spend(16 * self.new_links.len());
+        let mut through = None;
+        for (link, target) in self.new_links.iter().rev() {
+            let rest = through.as_deref().unwrap_or(path).strip_prefix(link.as_str());
+            if let Some(rest) = rest.filter(|rest| rest.starts_with('/') || (rest.is_empty() && follow_last)) {
+                through = Some(format!("{target}{rest}"));
+            }
+        }
+        through.unwrap_or(joined)
+    }
+
+    /// What a path's wildcards select now. `**` is judged as a pattern alone, since it would mean walking a tree.
+    fn matches_on_disk(&mut self, pattern: &str, follow_last: bool) -> Vec<String> {
+        if !pattern.contains(marks::is_wildcard)
+            || pattern.contains(marks::is_hole)
+            || pattern.contains(marks::ANY_DEPTH)
+        {
+            return Vec::new();
+        }
+        let mut found = vec![String::new()];
+        for name in paths::segments(pattern) {
+            if marks::is_literal(name) {
+                found.iter_mut().for_each(|path| path.extend(["/", name]));
+                continue;
+            }
+            let wanted = marks::as_glob(name);
+            for folder in std::mem::take(&mut found) {
+                let names = self.host.disk.list(&format!("{folder}/"), MAX_LISTED.saturating_sub(self.listed));
+                self.listed += names.len() + 1;
+                let visible = names.iter().filter(|entry| name.starts_with('.') || !entry.starts_with('.'));
+                let selected = visible.filter(|entry| glob::matches(&wanted, entry, Case::Exact));
+                found.extend(selected.map(|entry| format!("{folder}/{entry}")));
+                if self.listed > MAX_LISTED || found.len() > MAX_MATCHES {
+                    self.unknown(UnknownKind::Files, pattern);
+                    return Vec::new();
+                }
+            }
+        }
+        if marks::is_literal(paths::file_name(pattern)) {
+            found.retain(|path| self.host.disk.kind(path).is_some());
+        }
+        let real: Vec<String> = found.iter().map(|path| self.host.real_path(path, follow_last)).collect();
+        found.extend(real);
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+/// Devices that stand for no file.
+fn is_stream(path: &str) -> bool {
+    let device = path.strip_prefix("/dev/");
+    device.is_some_and(|name| {
+        matches!(name, "null" | "zero" | "stdin" | "stdout" | "stderr" | "tty" | "random" | "urandom")
+            || name.starts_with("fd/")
+    })
+}
+
+/// The folder that `folder/*` empties.
+fn swept_folder(path: &str) -> Option<&str> {
+    let folder = path.trim_end_matches([marks::STAR, '/']);
+    path.get(folder.len()..).filter(|rest| rest.starts_with('/') && rest.contains(marks::STAR)).map(|_| folder)
+}
+
+/// What a glob such as `*.{ts,env}`, given to `find` or a search tool, selects below a folder.
+pub fn selection(folder: &str, glob: &str) -> Vec<String> {
+    let mut selected = Vec::new();
+    // Too many alternatives are as wide as the glob's widest reading: every file, hidden ones included.
+    for one in glob::alternatives(glob).unwrap_or_else(|| vec!["*".to_owned(), ".*".to_owned()]) {
+        let name = marks::globbed(one.trim_start_matches("./"));
+        // These globs, unlike the shell's, let `*` match a leading dot.
+        let hidden = name.rsplit('/').next().and_then(|last| last.strip_prefix(marks::STAR));
+        let hidden =
+            hidden.map(|rest| rest.trim_start_matches('.')).filter(|rest| rest.starts_with(char::is_alphanumeric));
+        selected.extend(hidden.map(|rest| format!("{folder}/{}/.{rest}", marks::ANY_DEPTH)));
+        selected.push(format!("{folder}/{}/{name}", marks::ANY_DEPTH));
+    }
+    selected
+}

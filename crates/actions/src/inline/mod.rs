@@ -1,0 +1,283 @@
+//! Inline Python, JavaScript, Ruby, Perl and the like.
+//!
+//! This is no parser for any of them. It follows string literals through variables and path helpers into the calls
+//! that open, delete or run them, so that a string that is only data stays data.
+
+mod tokens;
+
+use std::collections::BTreeMap;
+
+use hookgate_shell::Dialect;
+
+use self::tokens::Token;
+use crate::action::Access;
+use crate::interpreter::Interpreter;
+use crate::{EffectKind, marks, urls};
+
+/// Longer strings are documents, not paths or commands worth carrying through variables.
+const MAX_VALUE_BYTES: usize = 4096;
+
+/// A call whose arguments are being read, or the statement around it.
+#[derive(Default)]
+struct Frame<'c> {
+    callee: &'c str,
+    /// The value before the dot, as in `Path("x").read_text()`.
+    receiver: Option<String>,
+    arguments: Vec<String>,
+    value: Option<String>,
+    /// Written without parentheses, so it ends with the statement.
+    bare: bool,
+}
+
+impl Frame<'_> {
+    fn append(&mut self, text: &str) {
+        let value = self.value.get_or_insert_default();
+        if value.len() < MAX_VALUE_BYTES {
+            value.push_str(text);
+        }
+    }
+
+    fn end_argument(&mut self) {
+        self.arguments.extend(self.value.take());
+    }
+}
+
+struct Reader<'r, 'c, 'h, 'code> {
+    shell: &'r mut Interpreter<'c, 'h>,
+    variables: BTreeMap<&'code str, String>,
+    frame: Frame<'code>,
+    outer: Vec<Frame<'code>>,
+    assigned: Option<&'code str>,
+    output: String,
+}
+
+/// Records what the code does, and gives its output.
+pub fn follow(shell: &mut Interpreter, code: &str, arguments: &[String], input: &str) -> String {
+    if code.trim_start().starts_with(marks::DOWNLOADED) {
+        shell.out.effect(EffectKind::DownloadedCode, "");
+    }
+    if !shell.out.spend(4 * code.len()) {
+        return String::new();
+    }
+    let mut variables = BTreeMap::from([("stdin", marks::derived(input)), ("STDIN", marks::derived(input))]);
+    variables
+        .extend(arguments.first().into_iter().flat_map(|first| [("argv", first.clone()), ("ARGV", first.clone())]));
+    let runs_backticks = !["const ", "let ", "require(", "console.", "=>"].iter().any(|sign| code.contains(sign));
+    let mut reader =
+        Reader { shell, variables, frame: Frame::default(), outer: Vec::new(), assigned: None, output: String::new() };
+    reader.read(&tokens::tokens(code), runs_backticks);
+    marks::derived(&reader.output)
+}
+
+impl<'code> Reader<'_, '_, '_, 'code> {
+    fn read(&mut self, mut tokens: &[Token<'code>], runs_backticks: bool) {
+        let mut after_dot = false;
+        while let Some(token) = tokens.split_off_first().filter(|_| self.shell.out.spend(16)) {
+            match token {
+                Token::Backticks(command) if runs_backticks => {
+                    let output = self.run(std::slice::from_ref(command));
+                    self.frame.append(&output);
+                }
+                Token::Text(text) | Token::Backticks(text) => self.frame.append(text),
+                Token::Name(name) => self.name(name, after_dot, &mut tokens),
+                Token::Sign('(' | '[' | '{') => self.open("", None, false),
+                Token::Sign(')' | ']' | '}') => {
+                    self.close_bare();
+                    self.close();
+                }
+                Token::Sign(',' | ':') => self.frame.end_argument(),
+                Token::Sign('/') if self.frame.value.is_some() => self.frame.append("/"),
+                Token::Sign(';' | '\n') => self.end_statement(),
+                Token::Sign(hole) if marks::is_hole(*hole) => self.frame.append(&hole.to_string()),
+                Token::Sign(_) => {}
+            }
+            after_dot = *token == Token::Sign('.');
+        }
+        while !self.outer.is_empty() {
+            self.close();
+        }
+    }
+
+    fn name(&mut self, name: &'code str, after_dot: bool, rest: &mut &[Token<'code>]) {
+        match (name, *rest) {
+            ("environ" | "env" | "ENV", _) if after_dot || name == "ENV" => self.environment(rest),
+            (_, [Token::Sign('('), after @ ..]) => {
+                *rest = after;
+                let receiver = if after_dot { self.frame.value.take() } else { None };
+                self.open(name, receiver, false);
+            }
+            (_, [Token::Sign('='), next, ..]) if *next != Token::Sign('=') => {
+                if self.outer.iter().all(|frame| frame.callee.is_empty()) && self.frame.callee.is_empty() {
+                    (self.assigned, self.frame.value) = (Some(name), None);
+                }
+            }
+            (_, [Token::Name("in" | "of"), ..]) => self.assigned = Some(name),
+            (
+                "system" | "exec" | "unlink" | "open" | "read" | "rm_rf" | "rm_r" | "puts" | "print",
+                [Token::Text(_) | Token::Name(_), ..],
+            ) => {
+                self.open(name, None, true);
+            }
+            ("home", _) if after_dot => self.frame.append("~"),
+            _ => {
+                let known = self.variables.get(name).filter(|_| !after_dot || matches!(name, "stdin" | "argv"));
+                known.into_iter().for_each(|value| self.frame.append(value));
+            }
+        }
+    }
+
+    /// `os.environ["NAME"]`, `process.env.NAME`, or all of it.
+    fn environment(&mut self, rest: &mut &[Token<'code>]) {
+        let (name, used) = match *rest {
+            [Token::Sign('[' | '{'), Token::Text(name), Token::Sign(_), ..] => (name.as_str(), 3),
+            [Token::Sign('{'), Token::Name(name), Token::Sign('}'), ..] => (*name, 3),
+            [Token::Sign('.'), Token::Name("get" | "fetch"), Token::Sign('('), after @ ..] => {
+                *rest = after;
+                return self.open("getenv", None, false);
+            }
+            [Token::Sign('.'), Token::Name(name), ..] => (*name, 2),
+            [Token::Sign(')'), ..] if self.frame.value.is_none() => {
+                return self.frame.append(&marks::ENVIRONMENT.to_string());
+            }
+            _ => return,
+        };
+        *rest = rest.get(used..).unwrap_or_default();
+        let value = self.shell.environment(name);
+        self.frame.append(&value);
+    }
+
+    fn open(&mut self, callee: &'code str, receiver: Option<String>, bare: bool) {
+        self.outer.push(std::mem::replace(&mut self.frame, Frame { callee, receiver, bare, ..Frame::default() }));
+    }
+
+    fn close_bare(&mut self) {
+        while self.frame.bare {
+            self.close();
+        }
+    }
+
+    fn close(&mut self) {
+        let Some(outer) = self.outer.pop() else { return };
+        let mut call = std::mem::replace(&mut self.frame, outer);
+        call.end_argument();
+        if call.callee.is_empty() && call.arguments.len() > 1 && !self.frame.callee.is_empty() {
+            // A list, as in `run(["rm", "-r", path])`.
+            self.frame.end_argument();
+            self.frame.arguments.append(&mut call.arguments);
+        } else if let Some(value) = self.call(&call) {
+            self.frame.append(&value);
+        }
+    }
+
+    fn end_statement(&mut self) {
+        self.close_bare();
+        if self.frame.callee.is_empty() {
+            let value = self.frame.value.take().or_else(|| self.frame.arguments.pop());
+            match (self.assigned.take(), value) {
+                (Some(name), Some(value)) => _ = self.variables.insert(name, value),
+                (Some(name), None) => _ = self.variables.remove(name),
+                (None, _) => {}
+            }
+        }
+    }
+
+    /// Records a call, and gives its value if that is a path or has a known origin.
+    fn call(&mut self, call: &Frame) -> Option<String> {
+        let values: Vec<&String> = call.receiver.iter().chain(&call.arguments).collect();
+        let (first, second) = (values.first().map(|value| value.as_str()), values.get(1).map(|value| value.as_str()));
+        let all = || values.iter().map(|value| value.as_str()).collect::<String>();
+        let is_method = call.receiver.is_some();
+        match call.callee.trim_end_matches("Sync") {
+            "" | "str" | "String" | "toString" | "decode" | "strip" | "trim" | "text" | "dict" | "dumps"
+            | "stringify" | "expanduser" | "expand_path" | "abspath" | "realpath" | "Request" | "URL" => {
+                return first.map(str::to_owned);
+            }
+            "Path" | "join" | "joinpath" | "resolve" => {
+                return first.map(|_| values.iter().map(|value| value.as_str()).collect::<Vec<_>>().join("/"));
+            }
+            "home" | "homedir" => return Some("~".to_owned()),
+            "getenv" => return Some(self.shell.environment(first?)),
+            "print" | "puts" | "log" | "pprint" | "printf" => self.output += &marks::derived(&all()),
+            "exec" | "eval" | "Function" if all().contains(marks::DOWNLOADED) => {
+                self.shell.out.effect(EffectKind::DownloadedCode, "");
+            }
+            "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output" | "getoutput" | "exec"
+            | "execFile" | "spawn" | "shell_exec" | "passthru"
+                if !is_method =>
+            {
+                return Some(self.run(&call.arguments));
+            }
+            "urlopen" | "fetch" | "get" | "post" | "put" | "urlretrieve" | "file_get_contents"
+                if first.is_some_and(|url| url.starts_with("http") && urls::is_url(url)) =>
+            {
+                if self.shell.out.reach(first?) {
+                    self.shell.send(&call.arguments, "");
+                }
+                return Some(marks::DOWNLOADED.to_string());
+            }
+            "execute" | "executescript" | "query" | "executeRawUnsafe" => self.shell.out.sql(call.arguments.first()?),
+            "read" if first.is_some_and(|text| text.starts_with(marks::is_hole)) => return first.map(str::to_owned),
+            name => self.file_call(name, is_method, first?, second),
+        }
+        None
+    }
+
+    fn file_call(&mut self, name: &str, is_method: bool, first: &str, second: Option<&str>) {
+        let is_write_mode = |mode: &str| mode.len() <= 3 && mode.contains(['w', 'a', 'x', '+']);
+        match (name, second) {
+            // Perl puts the mode first.
+            ("open", Some(path)) if matches!(first, "<" | ">" | ">>") => {
+                self.touch(path, if first == "<" { Access::Read } else { Access::Overwrite }, false);
+            }
+            ("open", _) if first.starts_with('>') => {
+                self.touch(first.trim_start_matches('>'), Access::Overwrite, false)
+            }
+            ("open", Some(mode)) if is_write_mode(mode) => self.touch(first, Access::Overwrite, false),
+            (
+                "open" | "read" | "readlines" | "read_text" | "read_bytes" | "readFile" | "readTextFile" | "readfile"
+                | "createReadStream" | "file_get_contents" | "file" | "read_csv" | "dotenv_values",
+                _,
+            ) => {
+                self.touch(first.trim_start_matches('<'), Access::Read, false);
+            }
+            (
+                "write_text" | "write_bytes" | "writeFile" | "writeTextFile" | "appendFile" | "createWriteStream"
+                | "file_put_contents" | "truncate",
+                _,
+            ) => self.touch(first, Access::Overwrite, false),
+            ("write", Some(_)) if !is_method => self.touch(first, Access::Overwrite, false),
+            ("rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rm" | "rmdir" | "rimraf", _) => {
+                self.touch(first, Access::Delete, true)
+            }
+            ("unlink", _) => self.touch(first, Access::Delete, false),
+            ("remove" | "delete", None) => self.touch(first, Access::Delete, false),
+            ("chmod" | "chown", _) => self.touch(first, Access::Attributes, false),
+            ("copy" | "copy2" | "copyfile" | "copyFile" | "copytree" | "cp" | "rename" | "move" | "mv", Some(to)) => {
+                self.touch(first, if name.starts_with('c') { Access::Read } else { Access::Move }, name == "copytree");
+                self.touch(to, Access::Overwrite, false);
+            }
+            _ => {}
+        }
+    }
+
+    fn touch(&mut self, path: &str, access: Access, recursive: bool) {
+        if path.contains('\n') {
+            return;
+        }
+        match path.trim().strip_prefix('~') {
+            Some(rest) => self.shell.touch(&(self.shell.out.home() + rest), access, recursive),
+            None => self.shell.touch(path.trim(), access, recursive),
+        }
+    }
+
+    fn run(&mut self, words: &[String]) -> String {
+        let output = self.shell.subshell(|shell| match words {
+            [] => String::new(),
+            [first, ..] if first.starts_with([marks::UNKNOWN, marks::LOADED]) => String::new(),
+            [line, ..] if line.contains(' ') || words.len() == 1 => shell.source(line, Dialect::Bash, ""),
+            _ => shell.launch(words, ""),
+        });
+        self.output += &marks::derived(&output);
+        marks::derived(&output)
+    }
+}

@@ -1,0 +1,251 @@
+//! Commands that change the shell itself, or whose output follows from their arguments.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hookgate_shell::Dialect;
+
+use super::variables::{ARGUMENTS, CWD};
+use super::{Interpreter, expand};
+use crate::programs::{self, Input, Invocation, Role};
+use crate::{marks, paths};
+
+/// Stands for the random part of a name that `mktemp` makes.
+const FRESH_NAME: &str = "tmp.XXXXXXXXXX";
+
+pub fn loads_variables(name: &str) -> bool {
+    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly" | "env")
+}
+
+pub fn only_filters(program: &str) -> bool {
+    matches!(
+        program,
+        "cat" | "grep" | "sed" | "awk" | "cut" | "tr" | "head" | "tail" | "sort" | "xargs" | "jq" | "echo"
+    )
+}
+
+/// `eval "$(tool init bash)"` is how most tools set a shell up.
+pub fn prints_setup(call: &Invocation) -> bool {
+    let words = call.run.words.iter().take(2).map(|word| word.text.as_str());
+    words.into_iter().any(|word| {
+        matches!(word, "init" | "shellenv" | "env" | "hook" | "activate" | "completion" | "completions" | "docker-env")
+    })
+}
+
+/// Whether a search of the environment for this text is likely to show a secret.
+pub fn may_select_secrets(pattern: &str) -> bool {
+    let pattern = pattern.to_ascii_lowercase();
+    let telling =
+        "key token secret pass pwd= cred auth api aws azure github gh_ openai anthropic stripe database db_ dsn";
+    pattern.chars().filter(char::is_ascii_alphabetic).count() < 2
+        || telling.split(' ').any(|word| pattern.contains(word))
+}
+
+/// What is left of a listing of the environment after a program that selects lines.
+pub fn filtered_environment(call: &Invocation, input: &str) -> String {
+    let searches = matches!(call.path(), "grep" | "rg" | "select-string" | "findstr") && !call.has("--invert-match");
+    let mut patterns = call.values("--regexp").chain(call.operands.iter().map(String::as_str));
+    if searches && !patterns.any(may_select_secrets) { marks::UNKNOWN.to_string() } else { input.to_owned() }
+}
+
+/// The output of a program that changes its input.
+pub fn transformed(call: &Invocation, input: &str) -> String {
+    let script = call.operands.first().map(|script| script.replace(' ', "")).unwrap_or_default();
+    let drops_values = match call.path() {
+        "cut" => call.values("-f").eq(["1"]) && call.values("-d").eq(["="]),
+        "awk" => call.values("-F").eq(["="]) && script == "{print$1}",
+        "sed" => script.starts_with('s') && script.get(2..).is_some_and(|rest| rest.starts_with("=.*")),
+        _ => false,
+    };
+    let known = match call.path() {
+        _ if drops_values => Some(marks::derived(&input.replace([marks::ENVIRONMENT, marks::SECRET], ""))),
+        "base64" if call.has("--decode") => {
+            let bytes = BASE64_STANDARD.decode(input.replace(char::is_whitespace, ""));
+            bytes.ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        }
+        "rev" => Some(input.lines().flat_map(|line| line.chars().rev().chain(['\n'])).collect()),
+        _ => None,
+    };
+    known.unwrap_or_else(|| marks::derived(input))
+}
+
+impl Interpreter<'_, '_> {
+    /// The output, if the command is one of these.
+    pub(super) fn builtin(&mut self, call: &Invocation, arguments: &[String], input: &str) -> Option<String> {
+        let first = call.operands.first().map(String::as_str);
+        if self.change_state(call, input) {
+            return Some(String::new());
+        }
+        Some(match call.path() {
+            "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(call),
+            "set" => self.set(arguments),
+            "eval" => self.source(&arguments.join(" "), Dialect::Bash, input),
+            "source" => {
+                let (path, arguments) = call.tail.as_ref()?.1.split_first()?;
+                self.script_file(Input::Shell, path, arguments, input)
+            }
+            // These run a builtin in the same shell, so a `cd` behind them stays.
+            "command" | "builtin" if !call.has("-v|-V") => self.launch(&call.tail.as_ref()?.1, input),
+            "command" | "which" => format!("/usr/bin/{}\n", programs::name_of(first?)),
+            "echo" => echo(arguments),
+            "write-output" => call.arguments.iter().map(|(_, text)| format!("{text}\n")).collect::<String>() + input,
+            "printf" => {
+                let text = self.printf(call.tail.as_ref().map_or(&call.operands, |(_, words)| words));
+                match call.values("-v").next() {
+                    Some(name) => {
+                        self.assign(name, text, false);
+                        String::new()
+                    }
+                    None => text,
+                }
+            }
+            "pwd" | "get-location" => self.cwd(),
+            "whoami" => self.variable("USER")?,
+            "dirname" => paths::parent(first?).to_owned(),
+            "basename" => {
+                paths::file_name(first?).trim_end_matches(call.operands.get(1).map_or("\0", String::as_str)).to_owned()
+            }
+            "realpath" | "readlink" | "resolve-path" => self.absolute(first?),
+            "join-path" => call.arguments.iter().map(|(_, part)| part.as_str()).collect::<Vec<_>>().join("/"),
+            "date" | "seq" | "nproc" | "uuidgen" => "1".to_owned(),
+            "mktemp" => {
+                let folder = call.values("--tmpdir").chain(call.values("-p")).next();
+                match first.filter(|_| folder.is_none() && !call.has("-t|--tmpdir")) {
+                    Some(template) => template.to_owned(),
+                    None => format!("{}/{FRESH_NAME}", folder.unwrap_or("/tmp")),
+                }
+            }
+            "find" => self.find(arguments),
+            "git rev-parse" if call.has("--show-toplevel") => {
+                self.git(call, arguments, input);
+                self.out.host.project()?.to_owned()
+            }
+            "git rev-parse" | "git branch" if call.has("--show-current") || call.has("--abbrev-ref") => {
+                self.git(call, arguments, input);
+                self.current_branch().unwrap_or_else(|| marks::UNKNOWN.to_string())
+            }
+            "xargs" if call.tail.is_none() => input.to_owned(),
+            _ => return None,
+        })
+    }
+
+    /// Follows the builtins that print nothing. False for any other command.
+    fn change_state(&mut self, call: &Invocation, input: &str) -> bool {
+        match call.path() {
+            "cd" | "pushd" | "popd" | "set-location" | "cmd:cd" => self.change_directory(call),
+            "unset" => call.operands.iter().for_each(|name| self.variables.set(name, String::new())),
+            "read" | "mapfile" => self.read_into(call, input),
+            "shift" => {
+                if let Some((_, rest)) = self.variable(ARGUMENTS).unwrap_or_default().split_once(marks::FIELD) {
+                    self.assign(ARGUMENTS, rest.to_owned(), false);
+                }
+            }
+            "alias" => {
+                let definitions = call.operands.iter().filter_map(|word| word.split_once('='));
+                self.aliases.extend(definitions.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn change_directory(&mut self, call: &Invocation) {
+        let (old, pushes) = (self.cwd(), call.path() == "pushd");
+        let given = call.with_role(Role::Text).next();
+        let new = match given {
+            _ if call.path() == "popd" => self.variable(" pushed").unwrap_or_else(|| marks::UNKNOWN.to_string()),
+            Some("-") => self.variable("OLDPWD").unwrap_or_else(|| marks::UNKNOWN.to_string()),
+            Some(folder) => self.absolute(folder),
+            None => self.home(),
+        };
+        self.assign(if pushes { " pushed" } else { "OLDPWD" }, old, false);
+        self.assign(CWD, new, false);
+    }
+
+    fn declare(&mut self, call: &Invocation) -> String {
+        if call.operands.is_empty() && !call.has("-f|-F") && call.path() != "local" {
+            return marks::ENVIRONMENT.to_string();
+        }
+        let mut printed = String::new();
+        for word in &call.operands {
+            match word.split_once('=') {
+                Some((name, value)) => self.assign(name.trim_end_matches('+'), value.to_owned(), name.ends_with('+')),
+                None if call.has("-p") => printed += &self.environment(word),
+                None => {}
+            }
+        }
+        printed
+    }
+
+    fn read_into(&mut self, call: &Invocation, input: &str) {
+        let lines: Vec<String> = input.lines().map(str::to_owned).collect();
+        for name in call.values("-a").chain(call.operands.iter().map(String::as_str)) {
+            match call.operands.len() {
+                1 if call.path() == "read" => self.variables.set_any_of(name, lines.clone()),
+                1 => self.variables.set(name, expand::array(&lines)),
+                _ => self.variables.set(name, marks::derived(input)),
+            }
+        }
+    }
+
+    fn set(&mut self, arguments: &[String]) -> String {
+        match arguments {
+            [] => return marks::ENVIRONMENT.to_string(),
+            [dashes, rest @ ..] if dashes == "--" => self.variables.set(ARGUMENTS, expand::array(rest)),
+            [first, ..] if self.dialect == Dialect::Cmd => match first.split_once('=') {
+                Some((name, value)) => self.assign(&name.to_ascii_uppercase(), value.to_owned(), false),
+                None => return self.environment(&format!("{first}*")),
+            },
+            _ => {}
+        }
+        String::new()
+    }
+
+    fn printf(&mut self, words: &[String]) -> String {
+        let Some((format, values)) = words.split_first() else { return String::new() };
+        let (format, mut values) = (unescaped(format), values.iter());
+        let mut printed = String::new();
+        while self.out.spend(format.len()) {
+            let left = values.len();
+            let mut chars = format.chars();
+            while let Some(c) = chars.next() {
+                match if c == '%' { chars.find(|c| c.is_ascii_alphabetic() || *c == '%') } else { None } {
+                    None | Some('%') => printed.push(c),
+                    Some('b') => printed += &unescaped(values.next().map_or("", String::as_str)),
+                    Some(_) => printed += values.next().map_or("", String::as_str),
+                }
+            }
+            if values.len() == 0 || values.len() == left {
+                break;
+            }
+        }
+        printed
+    }
+}
+
+fn echo(arguments: &[String]) -> String {
+    let is_flag = |word: &&String| {
+        word.len() > 1 && word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "neE".contains(c)))
+    };
+    let (flags, words) = arguments.split_at(arguments.iter().take_while(is_flag).count());
+    let text = words.join(" ") + "\n";
+    if flags.iter().any(|flag| flag.contains('e')) { unescaped(&text) } else { text }
+}
+
+fn unescaped(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain += before;
+        let number = |digits: Option<&str>, radix| u8::from_str_radix(digits?, radix).ok().map(char::from);
+        let (c, length) = match after.chars().next() {
+            Some('n' | '0') if number(after.get(..3), 8).is_none() => ('\n', 1),
+            Some('t') => ('\t', 1),
+            Some('\\') => ('\\', 1),
+            Some('x') => number(after.get(1..3), 16).map_or(('\\', 0), |c| (c, 3)),
+            _ => number(after.get(..3), 8).map_or(('\\', 0), |c| (c, 3)),
+        };
+        plain.push(c);
+        rest = after.get(length..).unwrap_or_default();
+    }
+    plain + rest
+}

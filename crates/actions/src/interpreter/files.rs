@@ -1,0 +1,217 @@
+//! What the arguments of a program do to files.
+
+use hookgate_shell::{Dialect, Part, Word};
+
+use super::Interpreter;
+use crate::action::Access;
+use crate::collector::selection;
+use crate::filesystem::FileKind;
+use crate::programs::{Invocation, Role};
+use crate::{EffectKind, marks, paths, urls};
+
+impl Interpreter<'_, '_> {
+    /// PowerShell and `cmd` leave `~`, wildcards and backslashes to the command.
+    pub(super) fn spelled(&mut self, path: &str) -> String {
+        if self.dialect == Dialect::Bash {
+            return path.to_owned();
+        }
+        let path = paths::from_windows(path).unwrap_or_else(|| path.replace('\\', "/"));
+        let path = marks::globbed(&path.replace("/*.*", "/*"));
+        match path.strip_prefix('~') {
+            Some(rest) => self.home() + rest,
+            None => path,
+        }
+    }
+
+    pub(super) fn absolute(&mut self, path: &str) -> String {
+        let path = self.spelled(path);
+        paths::tidy(&paths::join(&self.cwd(), &path))
+    }
+
+    pub fn touch(&mut self, path: &str, access: Access, recursive: bool) {
+        if path == "-" || (self.dialect != Dialect::Bash && path.eq_ignore_ascii_case("nul")) {
+            return;
+        }
+        if let Some(address) = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/")) {
+            self.out.reach(address);
+            return;
+        }
+        let (cwd, path) = (self.cwd(), self.spelled(path));
+        self.out.file(&cwd, &path, access, recursive);
+    }
+
+    /// What the command itself has put into a file.
+    pub(super) fn contents(&mut self, path: &str) -> Option<String> {
+        let path = Some(path).filter(|_| !self.written.is_empty()).map(|path| self.absolute(path))?;
+        self.written.get(&path).cloned()
+    }
+
+    pub(super) fn read(&mut self, path: &str, recursive: bool) -> String {
+        if self.dialect == Dialect::PowerShell
+            && let Some(name) = environment_drive(path)
+        {
+            return self.environment(&name);
+        }
+        self.touch(path, Access::Read, recursive);
+        match path {
+            "/dev/null" => String::new(),
+            _ if path.starts_with("/dev/tcp/") => marks::DOWNLOADED.to_string(),
+            _ => self.contents(path).unwrap_or_else(|| marks::LOADED.to_string()),
+        }
+    }
+
+    /// The value of a variable, or of all whose names fit a glob.
+    pub fn environment(&mut self, name: &str) -> String {
+        let fixed = name.replace('*', "");
+        match name.contains('*') || name.is_empty() {
+            true if super::builtins::may_select_secrets(&fixed) => marks::ENVIRONMENT.to_string(),
+            _ => self.variable(name).unwrap_or_else(|| self.inherited(name)),
+        }
+    }
+
+    pub(super) fn remember(&mut self, path: &str, contents: &str, append: bool) {
+        if matches!(path, "/dev/stdout" | "/dev/stderr" | "/dev/tty") {
+            return self.show_aside(contents);
+        }
+        if path != "/dev/null" && self.out.spend(contents.len()) {
+            let path = self.absolute(path);
+            let kept = self.written.entry(path).or_default();
+            if !append {
+                kept.clear();
+            }
+            kept.push_str(contents);
+        }
+    }
+
+    pub(super) fn redirect_into(&mut self, target: &Word, contents: &str, append: bool) {
+        if let [Part::Process { body, writes: true }] = target.parts.as_slice() {
+            let output = self.subshell(|this| this.list(body, contents));
+            return self.show(&output);
+        }
+        for path in self.fields(std::slice::from_ref(target)) {
+            self.touch(&path, Access::Overwrite, false);
+            self.remember(&path, contents, append);
+        }
+    }
+
+    /// Records the files among the arguments, and gives the contents of those that are read.
+    pub(super) fn use_files(&mut self, call: &Invocation) -> Option<String> {
+        let recursive = call.is_recursive();
+        let globs: Vec<String> =
+            call.with_role(Role::Select).filter(|glob| !glob.starts_with('!')).map(marks::unglobbed).collect();
+        let mut contents: Option<String> = None;
+        for (role, path) in call.arguments.iter().filter(|(_, path)| path != "-") {
+            let access = match role {
+                Role::Read => {
+                    let narrowed = recursive && !globs.is_empty();
+                    for selected in globs.iter().filter(|_| narrowed).flat_map(|glob| selection(path, glob)) {
+                        self.touch(&selected, Access::Read, false);
+                    }
+                    contents.get_or_insert_default().push_str(&self.read(path, recursive && !narrowed));
+                    continue;
+                }
+                Role::AtFile => {
+                    sent_file(path).into_iter().for_each(|file| self.touch(file, Access::Read, false));
+                    continue;
+                }
+                Role::Revision => {
+                    let file = path.rsplit(':').next().filter(|file| path.contains(':') || !file.contains(".."));
+                    file.into_iter().for_each(|file| self.touch(file, Access::Read, false));
+                    continue;
+                }
+                Role::Inspect | Role::LinkTo => Access::Inspect,
+                Role::Write => Access::Overwrite,
+                Role::Create => Access::Create,
+                Role::Attributes => Access::Attributes,
+                Role::Delete => Access::Delete,
+                Role::Move => Access::Move,
+                _ => continue,
+            };
+            self.touch(path, access, recursive && access != Access::Move);
+        }
+        self.copy(call, recursive);
+        contents
+    }
+
+    /// The path on this machine, or the one on the other with `remote` set. `None` for a URL.
+    fn copied<'p>(&mut self, call: &Invocation, word: &'p str) -> Option<(&'p str, bool)> {
+        if urls::is_url(word) {
+            if word.starts_with("http") || word.starts_with("rsync") || word.starts_with("scp") {
+                self.out.reach(word);
+            }
+            return None;
+        }
+        let Some((host, path)) = urls::split_remote(word) else { return Some((word, false)) };
+        if call.program.as_ref().is_some_and(|program| program.sends) {
+            self.out.reach(host);
+        }
+        Some((path, true))
+    }
+
+    fn copy(&mut self, call: &Invocation, recursive: bool) {
+        let mut sources = Vec::new();
+        for (role, word) in &call.arguments {
+            if *role == Role::CopyFrom
+                && let Some((path, _)) = self.copied(call, word)
+            {
+                sources.push((*role, path, self.read(path, recursive)));
+            } else if matches!(role, Role::Move | Role::LinkTo) {
+                sources.push((*role, word, self.contents(word).unwrap_or_else(|| marks::LOADED.to_string())));
+            }
+        }
+        for (role, word) in call.arguments.iter().filter(|(role, _)| matches!(role, Role::CopyTo | Role::CopyToNew)) {
+            let Some((destination, remote)) = self.copied(call, word) else {
+                continue;
+            };
+            if remote && sources.iter().any(|(.., contents)| contents.contains(marks::ENVIRONMENT)) {
+                self.out.effect(EffectKind::SecretSent, "the environment");
+            }
+            if remote {
+                continue;
+            }
+            let absolute = self.absolute(destination);
+            let on_disk = self.out.host.disk.kind(&absolute);
+            let is_folder = on_disk == Some(FileKind::Folder) || destination.ends_with(['/', '.']) || sources.len() > 1;
+            let from_template = on_disk.is_none() && sources.iter().any(|(_, source, _)| is_template(source));
+            let access = if *role == Role::CopyToNew || from_template { Access::Create } else { Access::Overwrite };
+            if !is_folder || sources.is_empty() {
+                self.touch(destination, access, false);
+            }
+            for (role, source, contents) in &sources {
+                let name = paths::file_name(source);
+                let inside = if name == ".." { destination.to_owned() } else { format!("{destination}/{name}") };
+                // Without a disk to ask, a name without an extension may be a folder as well.
+                let may_be_folder =
+                    on_disk.is_none() && !paths::file_name(destination).get(1..).is_some_and(|rest| rest.contains('.'));
+                if is_folder || may_be_folder {
+                    self.touch(&inside, access, false);
+                }
+                let made = if is_folder { inside.as_str() } else { destination };
+                if *role == Role::LinkTo {
+                    let link = self.absolute(made);
+                    let target = paths::tidy(&paths::join(paths::parent(&link), source));
+                    self.out.new_links.push((link, target));
+                } else if !contents.chars().all(|c| c == marks::LOADED) {
+                    self.remember(made, contents, false);
+                }
+            }
+        }
+    }
+}
+
+/// The variable in PowerShell's `env:NAME`.
+pub fn environment_drive(path: &str) -> Option<String> {
+    Some(path.to_ascii_uppercase().strip_prefix("ENV:")?.trim_start_matches(['/', '\\']).to_owned())
+}
+
+fn is_template(path: &str) -> bool {
+    let name = paths::file_name(path).to_ascii_lowercase();
+    name.split(['.', '-', '_']).any(|word| matches!(word, "example" | "sample" | "template" | "dist" | "defaults"))
+}
+
+/// The file in `@file`, `name=@file`, `name@file` and `name=<file`, without curl's `;type=`.
+fn sent_file(data: &str) -> Option<&str> {
+    let (name, file) = data.split_once(['@', '<'])?;
+    let is_name = name.trim_end_matches(['=', ':']).chars().all(|c| c.is_alphanumeric() || "_-[]".contains(c));
+    file.split(';').next().filter(|_| is_name)
+}

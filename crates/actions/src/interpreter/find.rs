@@ -1,0 +1,96 @@
+//! `find`, whose arguments are a small language.
+
+use super::Interpreter;
+use crate::action::Access;
+use crate::collector::selection;
+use crate::marks::{self, ANY_DEPTH, ONE, STAR};
+
+/// What an expression selects, and what it does with that.
+#[derive(Default)]
+struct Expression<'w> {
+    names: Vec<String>,
+    /// A test narrows the selection in a way that no glob can say.
+    narrowed: bool,
+    only_empty: bool,
+    deletes: bool,
+    commands: Vec<&'w [String]>,
+    reports: Vec<&'w String>,
+}
+
+impl<'w> Expression<'w> {
+    fn read(mut words: &'w [String]) -> Self {
+        let mut expression = Self::default();
+        let mut negated = false;
+        while let Some((word, rest)) = words.split_first() {
+            words = rest;
+            match word.as_str() {
+                "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
+                    let glob = words.split_off_first().map(|glob| marks::unglobbed(glob));
+                    let glob = glob.map(|glob| glob.trim_start_matches("*/").to_owned());
+                    expression.names.extend(glob.filter(|_| !negated));
+                }
+                "-regex" | "-iregex" => expression.narrowed |= !negated,
+                "-empty" => expression.only_empty |= !negated,
+                // What was named so far is skipped, not selected, unless the same branch goes on to act on it.
+                "-prune" if words.first().is_some_and(|next| next == "-o") => expression.names.clear(),
+                "-delete" => expression.deletes = true,
+                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => expression.reports.extend(words.split_off_first()),
+                "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                    let end = words.iter().position(|word| word == ";" || word == "+").unwrap_or(words.len());
+                    expression.commands.extend(words.split_off(..end));
+                }
+                _ => {}
+            }
+            negated = matches!(word.as_str(), "!" | "-not");
+        }
+        expression
+    }
+
+    fn selected(&self, folder: &str) -> Vec<String> {
+        match self.names.as_slice() {
+            [] if self.narrowed || self.only_empty => vec![format!("{folder}/{ANY_DEPTH}/{ONE}{STAR}")],
+            [] => vec![format!("{folder}/{ANY_DEPTH}/{STAR}")],
+            names => names.iter().flat_map(|name| selection(folder, name)).collect(),
+        }
+    }
+}
+
+impl Interpreter<'_, '_> {
+    pub(super) fn find(&mut self, arguments: &[String]) -> String {
+        let is_global = |word: &&String| matches!(word.as_str(), "-H" | "-L" | "-P" | "-E" | "-x" | "--");
+        let (_, arguments) = arguments.split_at(arguments.iter().take_while(is_global).count());
+        let is_folder = |word: &&String| !word.starts_with(['-', '(', '!']);
+        let (folders, words) = arguments.split_at(arguments.iter().take_while(is_folder).count());
+        let expression = Expression::read(words);
+        expression.reports.iter().for_each(|file| self.touch(file, Access::Overwrite, false));
+        let mut output = String::new();
+        for folder in folders.iter().map(String::as_str).chain(folders.is_empty().then_some(".")) {
+            if !self.out.spend(words.len() * (folder.len() + 64)) {
+                break;
+            }
+            self.touch(folder, Access::Inspect, false);
+            let mut selected = expression.selected(folder);
+            // A starting point may be a file.
+            if expression.names.is_empty() && !expression.narrowed && !expression.only_empty && is_hidden(folder) {
+                selected.push(folder.to_owned());
+            }
+            for path in selected {
+                if expression.deletes && !expression.only_empty {
+                    self.touch(&path, Access::Delete, false);
+                }
+                for command in &expression.commands {
+                    output += &self.launch_with(command, "{}", &path);
+                }
+                if expression.commands.is_empty() {
+                    output.extend([path.as_str(), "\n"]);
+                }
+            }
+        }
+        output
+    }
+}
+
+fn is_hidden(path: &str) -> bool {
+    let name = crate::paths::file_name(path);
+    name.starts_with('.') && !matches!(name, "." | "..")
+}

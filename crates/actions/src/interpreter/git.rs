@@ -1,0 +1,128 @@
+//! What Git's arguments mean beyond their spelling: refspecs, the current branch and aliases.
+
+use hookgate_shell::Dialect;
+
+use super::Interpreter;
+use crate::action::{GivenOption, Positional, Run};
+use crate::filesystem::FileKind;
+use crate::programs::{Invocation, Role};
+use crate::{Action, marks, paths};
+
+/// The branch that the command has switched to.
+const BRANCH: &str = " branch";
+const MAX_HEAD_BYTES: usize = 4096;
+
+impl Interpreter<'_, '_> {
+    /// Records the run, in the form that rules about Git are written for.
+    pub(super) fn git(&mut self, call: &Invocation, arguments: &[String], input: &str) {
+        let mut run = call.run.clone();
+        match call.path() {
+            "git push" => return self.push_each(call),
+            "git checkout" if self.checks_out_paths(call) => run.options.push(flag("--")),
+            "git" => self.follow_alias(call, arguments, input),
+            _ => {}
+        }
+        self.out.push(Action::Run(run));
+    }
+
+    /// Notes a change of branch, which has to outlast the program's own scope.
+    pub(super) fn note_branch(&mut self, call: &Invocation) {
+        if matches!(call.path(), "git checkout" | "git switch") && !self.checks_out_paths(call) {
+            let created = ["-b", "-B", "--create", "--force-create"].into_iter().flat_map(|name| call.values(name));
+            if let Some(branch) = created.chain(call.operands.iter().map(String::as_str)).next() {
+                self.assign(BRANCH, if branch == "-" { "HEAD" } else { branch }.to_owned(), false);
+            }
+        }
+    }
+
+    fn checks_out_paths(&mut self, call: &Invocation) -> bool {
+        match call.operands.as_slice() {
+            _ if call.has("--") => true,
+            _ if call.has("-b|-B|--orphan|--detach|--track") => false,
+            [] => false,
+            [only] => {
+                let extension = paths::file_name(only).rsplit_once('.').map(|(_, extension)| extension);
+                let is_file_name =
+                    extension.is_some_and(|end| end != "x" && end.chars().all(|c| c.is_ascii_alphabetic()));
+                let path = self.absolute(only);
+                is_file_name
+                    || only.ends_with('/')
+                    || only.contains(marks::STAR)
+                    || self.out.host.disk.kind(&path) == Some(FileKind::File)
+            }
+            _ => true,
+        }
+    }
+
+    /// One run for each refspec, with the destination branch as its only operand.
+    fn push_each(&mut self, call: &Invocation) {
+        let mut refspecs: Vec<&str> = call.with_role(Role::Refspec).collect();
+        if refspecs.is_empty() {
+            refspecs.push(if call.has("--all|--mirror") {
+                "*"
+            } else if call.has("--tags") {
+                "refs/tags/*"
+            } else {
+                "HEAD"
+            });
+        }
+        let subcommands = call.run.words.get(..call.run.subcommands).unwrap_or_default();
+        let bare = Run { words: subcommands.to_vec(), input: String::new(), ..call.run.clone() };
+        for refspec in refspecs {
+            if !self.out.spend(bare.options.len() * 64) {
+                return;
+            }
+            let mut run = bare.clone();
+            let unforced = refspec.trim_start_matches('+');
+            run.options.extend((unforced.len() < refspec.len()).then(|| flag("-f --force")));
+            run.options.extend((unforced.starts_with(':') && unforced != ":").then(|| flag("-d --delete")));
+            let destination = unforced.rsplit(':').next().unwrap_or(unforced);
+            let branch = match destination.trim_start_matches("refs/").trim_start_matches("heads/") {
+                "HEAD" | "@" => self.current_branch().unwrap_or_else(|| "HEAD".to_owned()),
+                "" => "*".to_owned(),
+                unknown if unknown.chars().all(marks::is_hole) => "HEAD".to_owned(),
+                named => named.to_owned(),
+            };
+            run.words.push(Positional { text: branch, aliases: Vec::new(), maybe_value: false });
+            self.out.push(Action::Run(run));
+        }
+    }
+
+    pub(super) fn current_branch(&mut self) -> Option<String> {
+        if let Some(switched) = self.variable(BRANCH) {
+            return Some(switched);
+        }
+        let cwd = self.cwd();
+        let disk = &self.out.host.disk;
+        let read = |path: &str| String::from_utf8(disk.read(path, MAX_HEAD_BYTES)?).ok();
+        let mut folder = Some(cwd.as_str()).filter(|cwd| marks::is_literal(cwd) && !self.out.remote)?;
+        let head = loop {
+            // In a linked worktree, `.git` is a file that names the real folder.
+            let linked = || read(&format!("{folder}/.git")).map(|text| text.replacen("gitdir:", "", 1));
+            let head = read(&format!("{folder}/.git/HEAD"))
+                .or_else(|| read(&format!("{}/HEAD", paths::join(folder, linked()?.trim()))));
+            match head {
+                Some(head) => break head,
+                None if folder == "/" => return None,
+                None => folder = paths::parent(folder),
+            }
+        };
+        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+
+    /// `git -c alias.x='push -f' x`
+    fn follow_alias(&mut self, call: &Invocation, arguments: &[String], input: &str) {
+        let Some(name) = call.operands.first() else { return };
+        let prefix = format!("alias.{name}=");
+        let Some(alias) = call.values("-c").find_map(|setting| setting.strip_prefix(&prefix)) else { return };
+        let rest = arguments.iter().skip_while(|word| *word != name).skip(1);
+        self.variables.set(super::ARGUMENTS, super::expand::array(&rest.cloned().collect::<Vec<_>>()));
+        let command = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), str::to_owned);
+        let output = self.source(&format!("{command} \"$@\""), Dialect::Bash, input);
+        self.show(&output);
+    }
+}
+
+fn flag(spellings: &str) -> GivenOption {
+    GivenOption { spellings: spellings.to_owned(), value: None, certain: true }
+}

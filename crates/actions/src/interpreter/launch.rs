@@ -1,0 +1,339 @@
+//! Runs a program as its data describes it.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hookgate_shell::Dialect;
+
+use super::variables::{ARGUMENTS, CWD};
+use super::{Interpreter, builtins, expand, files};
+use crate::action::Access;
+use crate::programs::{self, Input, Invocation, Output, Role};
+use crate::{Action, EffectKind, UnknownKind, inline, marks, paths, urls};
+
+/// More options than this are no real command, and each is compared with the others.
+const MAX_OPTIONS: usize = 4096;
+
+impl Interpreter<'_, '_> {
+    /// Follows a program with its arguments, and gives its output.
+    pub fn launch(&mut self, words: &[String], input: &str) -> String {
+        self.nested(|this| this.program(words, input))
+    }
+
+    fn program(&mut self, words: &[String], input: &str) -> String {
+        let Some((first, arguments)) = words.split_first() else { return String::new() };
+        let options = arguments.iter().filter(|word| word.starts_with('-')).count();
+        if options > MAX_OPTIONS {
+            self.out.refuse(format_args!("a program is given more than the limit of {MAX_OPTIONS} options"));
+        }
+        if !self.out.spend(words.iter().map(|word| word.len() + 32).sum::<usize>() + input.len() + options * options) {
+            return String::new();
+        }
+        let name = programs::name_of(first);
+        if !marks::is_literal(&name) {
+            return self.unknown_program(&name, arguments, input);
+        }
+        let is_path = first.contains(['/', '\\']);
+        if is_path && let Some(script) = self.contents(first) {
+            self.script(Input::Shell, &script, arguments, input);
+        }
+        let program = programs::find(&name, self.dialect);
+        let mut call = Invocation::read(&name, program, arguments);
+        if call.input() == Some(Input::Operands) && call.arguments.iter().all(|(role, _)| *role == Role::Text) {
+            let piped = input.lines().map(str::to_owned);
+            call = Invocation::read(&name, call.program, &arguments.iter().cloned().chain(piped).collect::<Vec<_>>());
+        }
+        input.clone_into(&mut call.run.input);
+        if call.run.program != "git" {
+            self.out.push(Action::Run(call.run.clone()));
+        }
+        if let Some(output) = self.builtin(&call, arguments, input) {
+            return output;
+        }
+        self.note_branch(&call);
+        self.subshell(|this| {
+            for folder in call.with_role(Role::Chdir) {
+                let folder = this.absolute(folder);
+                this.variables.set(CWD, folder);
+            }
+            if call.run.program == "git" {
+                this.git(&call, arguments, input);
+            }
+            match &call.program {
+                Some(_) => this.described(&call, arguments, input),
+                None => this.undescribed(&call, arguments, is_path, input),
+            }
+        })
+    }
+
+    fn unknown_program(&mut self, name: &str, arguments: &[String], input: &str) -> String {
+        if name.starts_with(marks::DOWNLOADED) {
+            self.out.effect(EffectKind::DownloadedCode, "");
+        } else {
+            self.out.unknown(UnknownKind::Program, if name.chars().all(marks::is_hole) { "" } else { name });
+        }
+        // `$SUDO rm ...`
+        self.wrapped(arguments, input).unwrap_or_else(|| marks::UNKNOWN.to_string())
+    }
+
+    /// Follows a well-known program that stands among the first arguments of an unfamiliar one.
+    fn wrapped(&mut self, arguments: &[String], input: &str) -> Option<String> {
+        let candidates = arguments.iter().take(arguments.len().saturating_sub(1).min(8));
+        let at = candidates.into_iter().position(|word| !word.starts_with('-') && programs::is_recognisable(word))?;
+        Some(self.launch(arguments.get(at..)?, input))
+    }
+
+    fn undescribed(&mut self, call: &Invocation, arguments: &[String], is_script: bool, input: &str) -> String {
+        if let Some(output) = self.wrapped(arguments, input) {
+            return output;
+        }
+        let mut leaves = false;
+        for word in &call.run.words {
+            if word.text.starts_with("http") && urls::is_url(&word.text) {
+                leaves |= self.out.reach(&word.text);
+            } else if looks_like_path(&word.text) {
+                // A file that a script or an option is given is nearly always configuration to load.
+                let access = if is_script || word.maybe_value { Access::Inspect } else { Access::Unknown };
+                self.touch(&word.text, access, false);
+            }
+        }
+        if leaves {
+            self.send(arguments, input);
+        }
+        if builtins::prints_setup(call) { String::new() } else { pass_download(input) }
+    }
+
+    pub fn send(&mut self, arguments: &[String], input: &str) {
+        let text = format!("{}\n{input}", marks::unglobbed(&arguments.join(" ")));
+        self.out.secrets(EffectKind::SecretSent, &urls::percent_decoded(&text));
+        if text.contains(marks::ENVIRONMENT) {
+            self.out.effect(EffectKind::SecretSent, "the environment");
+        }
+    }
+
+    fn described(&mut self, call: &Invocation, arguments: &[String], input: &str) -> String {
+        let Some(program) = &call.program else { return String::new() };
+        let subcommand = call.run.words.get(call.run.subcommands).filter(|word| !word.maybe_value);
+        if program.has_subcommands && subcommand.is_some_and(|word| word.text.chars().all(marks::is_hole)) {
+            self.out.unknown(UnknownKind::Program, &format!("a subcommand of {}", program.path));
+        }
+        let mut leaves = program.sends;
+        for (role, address) in &call.arguments {
+            // Git also takes the name of a remote or a folder where it takes a URL.
+            let is_address = call.run.program != "git" || address.contains(':');
+            if matches!(role, Role::Url | Role::Host) && is_address {
+                leaves |= self.out.reach(address);
+            }
+        }
+        if leaves {
+            self.send(arguments, input);
+        }
+        let contents = self.use_files(call);
+        let was_remote = self.out.remote;
+        self.out.remote |= program.remote;
+        if program.remote && call.with_role(Role::Host).next().is_some() {
+            let home = self.out.home();
+            self.variables.set(CWD, home);
+        }
+        let ran = self.run_code(call, input);
+        self.out.remote = was_remote;
+        let source = contents.as_deref().unwrap_or(input);
+        let output = ran.unwrap_or_else(|| self.output(call, source));
+        if call.output() == Some(Output::Download) {
+            return self.save_download(call);
+        }
+        call.with_role(Role::Write).for_each(|file| self.keep_copy(call, file, source));
+        output
+    }
+
+    /// `tee` and its kind put their input into the file. After any other program, what it holds is not known.
+    fn keep_copy(&mut self, call: &Invocation, file: &str, input: &str) {
+        if call.output() == Some(Output::Lines) && !input.is_empty() {
+            self.remember(file, input, true);
+        }
+    }
+
+    fn save_download(&mut self, call: &Invocation) -> String {
+        let download = marks::DOWNLOADED.to_string();
+        let mut files: Vec<&str> = call.with_role(Role::Write).collect();
+        let keeps_name = call.has("--remote-name") || (call.run.program == "wget" && files.is_empty());
+        for url in call.with_role(Role::Url).filter(|_| keeps_name) {
+            let name = paths::file_name(url.split(['?', '#', marks::ONE]).next().unwrap_or(url));
+            self.touch(name, Access::Create, false);
+            files.push(name);
+        }
+        files.iter().filter(|&&file| file != "-").for_each(|file| self.remember(file, &download, false));
+        download
+    }
+
+    fn output(&mut self, call: &Invocation, input: &str) -> String {
+        match call.output() {
+            Some(Output::Lines) if input.contains(marks::ENVIRONMENT) => builtins::filtered_environment(call, input),
+            Some(Output::Lines) => input.to_owned(),
+            Some(Output::Filter) => builtins::transformed(call, input),
+            Some(Output::Download) => marks::DOWNLOADED.to_string(),
+            Some(Output::Environment) if call.operands.is_empty() => marks::ENVIRONMENT.to_string(),
+            Some(Output::Environment) => call.operands.iter().map(|name| self.environment(name)).collect(),
+            Some(Output::Secret) => {
+                call.path().clone_into(&mut self.last_secret);
+                marks::SECRET.to_string()
+            }
+            Some(Output::Listing) => call.with_role(Role::Inspect).map(|path| self.listing(call, path)).collect(),
+            Some(Output::Setup | Output::Nothing) => String::new(),
+            None if builtins::prints_setup(call) => String::new(),
+            None => marks::UNKNOWN.to_string(),
+        }
+    }
+
+    fn listing(&mut self, call: &Invocation, path: &str) -> String {
+        if let Some(name) = files::environment_drive(path) {
+            return self.environment(&name);
+        }
+        let name = paths::file_name(path);
+        match call.with_role(Role::Select).next() {
+            Some(glob) => format!("{path}/{}/{glob}\n", marks::ANY_DEPTH),
+            None if name.contains(['*', marks::STAR]) || (name.contains('.') && !matches!(name, "." | "..")) => {
+                format!("{path}\n")
+            }
+            None => format!("{path}/{}\n", marks::STAR),
+        }
+    }
+
+    /// Follows whatever code the program is given. `None` if there is none.
+    fn run_code(&mut self, call: &Invocation, input: &str) -> Option<String> {
+        let mut output: Option<String> = None;
+        for (role, value) in &call.arguments {
+            let printed = match role {
+                Role::Shell => self.script(Input::Shell, value, &[], input),
+                Role::Sql => self.script(Input::Sql, value, &[], input),
+                Role::Code => self.script(Input::Code, value, &call.operands, input),
+                Role::PowershellBase64 => self.script(Input::Powershell, &decoded_utf16(value), &[], input),
+                _ => continue,
+            };
+            output.get_or_insert_default().push_str(&printed);
+        }
+        let language = call.input().filter(|&language| language != Input::Operands);
+        let Some((role, words)) = &call.tail else {
+            // A filter such as awk prints its input, whatever its code says.
+            let filters = call.output() == Some(Output::Filter);
+            return output.or_else(|| Some(self.script(language?, input, &call.operands, ""))).filter(|_| !filters);
+        };
+        let (first, rest) = words.split_first()?;
+        Some(match role {
+            Role::Shell => self.script(Input::Shell, first, rest.get(1..).unwrap_or_default(), input),
+            Role::ShellWords => self.source(&words.join(" "), Dialect::Bash, input),
+            Role::PowershellWords if first == "-" => self.source(input, Dialect::PowerShell, ""),
+            Role::PowershellWords => self.source(&marks::unglobbed(&words.join(" ")), Dialect::PowerShell, input),
+            Role::CmdWords => self.source(&cmd_line(words), Dialect::Cmd, input),
+            Role::Script => self.script_file(language.unwrap_or(Input::Code), first, rest, input),
+            _ if call.run.program == "xargs" || call.run.program == "parallel" => self.xargs(call, words, input),
+            _ => self.with_assignments(call, words, input),
+        })
+    }
+
+    /// `env` and `sudo` take `NAME=value` before the command.
+    fn with_assignments(&mut self, call: &Invocation, mut words: &[String], input: &str) -> String {
+        while let Some((first, rest)) = words.split_first() {
+            match first.split_once('=') {
+                Some((name, value)) if !name.contains('/') => self.variables.set(name, value.to_owned()),
+                _ if call.run.program == "env" && (first.contains(marks::LOADED) || first == "-") => {}
+                _ => return self.call_program(words, input),
+            }
+            words = rest;
+        }
+        self.output(call, input)
+    }
+
+    /// Some wrappers take a whole command line as their one word.
+    fn call_program(&mut self, words: &[String], input: &str) -> String {
+        match words {
+            [line] if line.contains(' ') && !line.starts_with(['/', '.']) => self.source(line, Dialect::Bash, input),
+            _ => self.launch(words, input),
+        }
+    }
+
+    pub(super) fn script_file(&mut self, language: Input, path: &str, arguments: &[String], input: &str) -> String {
+        if matches!(path, "-" | "/dev/stdin" | "/dev/fd/0") {
+            return self.script(language, input, arguments, "");
+        }
+        if urls::is_url(path) {
+            self.out.reach(path);
+            self.out.effect(EffectKind::DownloadedCode, "");
+        } else {
+            self.touch(path, Access::Inspect, false);
+        }
+        let is_pipe = path.starts_with("/dev/fd/");
+        // A file that some program generated is a script like any other.
+        match self
+            .contents(path)
+            .filter(|code| is_pipe || code.contains(|c| c == marks::DOWNLOADED || !marks::is_hole(c)))
+        {
+            Some(code) => self.script(language, &code, arguments, input),
+            None => pass_download(input),
+        }
+    }
+
+    fn script(&mut self, language: Input, code: &str, arguments: &[String], input: &str) -> String {
+        match language {
+            Input::Shell if code.starts_with("#!") && !code.lines().next().is_some_and(|line| line.contains("sh")) => {
+                inline::follow(self, code, arguments, input)
+            }
+            Input::Shell => {
+                self.variables.set(ARGUMENTS, expand::array(arguments));
+                self.source(code, Dialect::Bash, input)
+            }
+            Input::Powershell => self.source(code, Dialect::PowerShell, input),
+            Input::Code => inline::follow(self, code, arguments, input),
+            Input::Sql | Input::Operands => {
+                self.out.sql(&marks::unglobbed(code));
+                marks::UNKNOWN.to_string()
+            }
+        }
+    }
+
+    fn xargs(&mut self, call: &Invocation, words: &[String], input: &str) -> String {
+        let default = (call.has("--replace") || call.run.program == "parallel").then_some("{}");
+        let placeholder = call.values("-I").chain(call.values("--replace")).next().or(default);
+        let (words, listed) = words.split_at(words.iter().position(|word| word == ":::").unwrap_or(words.len()));
+        let mut items: Vec<String> = match placeholder {
+            _ if !listed.is_empty() => listed.iter().skip(1).cloned().collect(),
+            Some(_) => input.lines().map(str::to_owned).collect(),
+            None => input.split([' ', '\t', '\n', '\0']).map(|item| item.replace(['"', '\''], "")).collect(),
+        };
+        items.retain(|item| !item.is_empty());
+        if items.is_empty() {
+            items.push(marks::UNKNOWN.to_string());
+        }
+        match placeholder.filter(|placeholder| words.iter().any(|word| word.contains(placeholder))) {
+            Some(placeholder) => items.iter().map(|item| self.launch_with(words, placeholder, item)).collect(),
+            None => self.launch(&[words, &items].concat(), ""),
+        }
+    }
+
+    pub(super) fn launch_with(&mut self, words: &[String], placeholder: &str, item: &str) -> String {
+        let size: usize = words.iter().map(|word| word.len() + word.matches(placeholder).count() * item.len()).sum();
+        if !self.out.spend(size) {
+            return String::new();
+        }
+        self.call_program(&words.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>(), "")
+    }
+}
+
+/// An unfamiliar program between a download and a shell is taken to pass the download on.
+fn pass_download(input: &str) -> String {
+    if input.contains(marks::DOWNLOADED) { marks::DOWNLOADED } else { marks::UNKNOWN }.to_string()
+}
+
+fn looks_like_path(word: &str) -> bool {
+    (word.contains(['/', '\\']) || word.starts_with('.')) && !word.contains(['\n', '=']) && !urls::is_url(word)
+}
+
+fn cmd_line(words: &[String]) -> String {
+    let quoted =
+        |word: &String| if words.len() > 1 && word.contains(' ') { format!("\"{word}\"") } else { word.clone() };
+    marks::unglobbed(&words.iter().map(quoted).collect::<Vec<_>>().join(" "))
+}
+
+fn decoded_utf16(encoded: &str) -> String {
+    let Ok(bytes) = BASE64_STANDARD.decode(encoded) else { return marks::derived(encoded) };
+    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>())
+}

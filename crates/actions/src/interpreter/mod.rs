@@ -1,0 +1,417 @@
+//! Follows a shell command without running it.
+//!
+//! Every command takes the text of its standard input and gives the text of its standard output, with holes where
+//! that cannot be known (see `marks`). So `echo ~ | xargs rm -r` and `sh -c "$(curl ...)"` need no special cases.
+
+mod builtins;
+mod expand;
+mod files;
+mod find;
+mod git;
+mod launch;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use hookgate_shell::{Command, Connector, Dialect, Item, Kind, List, Pipeline, Redirect, RedirectKind, Simple, Word};
+
+use self::variables::{ARGUMENTS, CWD, Variables};
+use crate::action::Access;
+use crate::collector::Collector;
+use crate::{Action, EffectKind, UnknownKind, marks};
+
+/// What one command counts as, against the limit on a call's expanded size.
+const COMMAND_COST: usize = 128;
+
+pub struct Interpreter<'c, 'h> {
+    pub out: &'c mut Collector<'h>,
+    dialect: Dialect,
+    variables: Variables,
+    functions: BTreeMap<String, Rc<Command>>,
+    aliases: BTreeMap<String, String>,
+    /// The functions and aliases that are being followed.
+    active: Vec<String>,
+    /// What the command has put into files so far.
+    written: BTreeMap<String, String>,
+    /// Where the reads stand whose contents have so far only gone into variables.
+    held_reads: Vec<usize>,
+    /// The secret variable that was last expanded, to name it in a refusal.
+    last_secret: String,
+    /// Which of a variable's possible values the current command is being followed with, and how many there are.
+    choice: usize,
+    choices: usize,
+    /// Inside a pipeline or in the background.
+    forked: bool,
+    depth: usize,
+}
+
+impl<'c, 'h> Interpreter<'c, 'h> {
+    pub fn new(out: &'c mut Collector<'h>, cwd: &str) -> Self {
+        let mut variables = Variables::default();
+        variables.set(CWD, cwd.to_owned());
+        Self {
+            out,
+            dialect: Dialect::Bash,
+            variables,
+            functions: BTreeMap::new(),
+            aliases: BTreeMap::new(),
+            active: Vec::new(),
+            written: BTreeMap::new(),
+            held_reads: Vec::new(),
+            last_secret: String::new(),
+            choice: 0,
+            choices: 1,
+            forked: false,
+            depth: 0,
+        }
+    }
+
+    /// Text that the model gets to see.
+    pub fn show(&mut self, output: &str) {
+        if output.contains(marks::SECRET) {
+            self.out.effect(EffectKind::SecretPrinted, &self.last_secret);
+        }
+        if output.contains(marks::ENVIRONMENT) {
+            self.out.effect(EffectKind::EnvironmentPrinted, "");
+        }
+    }
+
+    /// Follows shell code in the current scope.
+    pub fn source(&mut self, code: &str, dialect: Dialect, input: &str) -> String {
+        if !self.out.spend(code.len()) {
+            return String::new();
+        }
+        let trimmed = code.trim();
+        if !trimmed.is_empty() && trimmed.chars().all(marks::is_hole) {
+            if trimmed.contains(marks::DOWNLOADED) {
+                self.out.effect(EffectKind::DownloadedCode, "");
+            } else if trimmed.chars().any(|c| c != marks::LOADED) {
+                // A file's contents are a script like any other, and no hook sees into those.
+                self.out.unknown(UnknownKind::Code, "");
+            }
+            return marks::UNKNOWN.to_string();
+        }
+        let outer = std::mem::replace(&mut self.dialect, dialect);
+        let output = match hookgate_shell::parse(code, dialect) {
+            Ok(list) => self.list(&list, input),
+            Err(limit) => {
+                self.out.refuse(limit);
+                String::new()
+            }
+        };
+        self.dialect = outer;
+        output
+    }
+
+    /// Follows `body` as a child process: what it does to variables and the directory ends with it.
+    pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+        let start = self.variables.now();
+        let output = body(self);
+        self.variables.rewind(start);
+        output
+    }
+
+    fn nested(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+        // The command itself is one level, and the program at the bottom another.
+        if self.depth >= hookgate_shell::MAX_DEPTH + 2 {
+            self.out.refuse(hookgate_shell::LimitError::TooDeep);
+            return String::new();
+        }
+        self.depth += 1;
+        let output = body(self);
+        self.depth -= 1;
+        output
+    }
+
+    fn list(&mut self, list: &List, input: &str) -> String {
+        self.nested(|this| list.items.iter().map(|item| this.item(item, input)).collect())
+    }
+
+    fn fork(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+        let outer = std::mem::replace(&mut self.forked, true);
+        let output = self.subshell(body);
+        self.forked = outer;
+        output
+    }
+
+    fn item(&mut self, item: &Item, input: &str) -> String {
+        let chain = |this: &mut Self| {
+            let mut output = this.pipeline(&item.first, input);
+            let start = this.variables.now();
+            for (_, pipeline) in &item.rest {
+                output += &this.pipeline(pipeline, input);
+            }
+            // `make && cd out` is written to succeed; `[ -d out ] && cd out` is a question.
+            if item.rest.iter().any(|(connector, _)| *connector == Connector::Or) || is_question(&item.first) {
+                this.variables.doubt(start);
+            }
+            output
+        };
+        if item.background { self.fork(chain) } else { chain(self) }
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, input: &str) -> String {
+        if let [only] = pipeline.commands.as_slice() {
+            return self.command(only, input);
+        }
+        pipeline.commands.iter().fold(input.to_owned(), |piped, command| {
+            self.fork(|this| {
+                if this.dialect == Dialect::PowerShell {
+                    this.variables.set("_", piped.trim().to_owned());
+                }
+                this.command(command, &piped)
+            })
+        })
+    }
+
+    /// Follows a command once for each possible value of the variables that it uses.
+    fn command(&mut self, command: &Command, input: &str) -> String {
+        let outer = (self.choice, self.choices);
+        (self.choice, self.choices) = (0, 1);
+        let mut output = String::new();
+        while self.choice < self.choices && self.out.spend(COMMAND_COST + input.len() + output.len()) {
+            let redirected = self.redirected_input(&command.redirects);
+            let printed = self.compound(&command.kind, redirected.as_deref().unwrap_or(input));
+            output += &self.redirected_output(&command.redirects, printed);
+            self.choice += 1;
+        }
+        (self.choice, self.choices) = outer;
+        self.out.spend(output.len());
+        output
+    }
+
+    fn compound(&mut self, kind: &Kind, input: &str) -> String {
+        match kind {
+            Kind::Simple(simple) => self.simple(simple, input),
+            Kind::Subshell(body) => self.subshell(|this| this.list(body, input)),
+            Kind::Group(body) => self.list(body, input),
+            Kind::If { branches, otherwise } => {
+                let tested: String = branches.iter().map(|branch| self.list(&branch.condition, input)).collect();
+                tested + &self.one_of(branches.iter().map(|branch| &branch.body).chain(otherwise), input)
+            }
+            Kind::While { condition, body, .. } => {
+                self.list(condition, input) + &self.one_of([body].into_iter(), input)
+            }
+            Kind::For { variable, words, body } => {
+                let mut values = self.fields(words);
+                // Counting changes no verdict, and nested counts would multiply.
+                if values.len() > 2 && values.iter().all(|value| value.parse::<i64>().is_ok()) {
+                    values.drain(1..values.len() - 1);
+                }
+                if values.is_empty() {
+                    values.push(marks::UNKNOWN.to_string());
+                }
+                let pass = |value| {
+                    self.variables.set(variable, value);
+                    self.list(body, input)
+                };
+                values.into_iter().map(pass).collect()
+            }
+            Kind::ArithmeticFor { header, body } => {
+                self.text(header);
+                self.one_of([body].into_iter(), input)
+            }
+            Kind::Case { subject, arms } => {
+                for word in arms.iter().flat_map(|arm| &arm.patterns).chain([subject]) {
+                    self.text(word);
+                }
+                self.one_of(arms.iter().map(|arm| &arm.body), input)
+            }
+            Kind::Function { name, body } => {
+                self.functions.insert(name.clone(), Rc::new((**body).clone()));
+                String::new()
+            }
+            Kind::Coproc(command) => self.fork(|this| this.command(command, "")),
+            Kind::Test(words) => {
+                self.fields(words);
+                String::new()
+            }
+            Kind::Arithmetic(word) => {
+                self.text(word);
+                String::new()
+            }
+            Kind::Values(words) => self.fields(words).join("\n").replace(marks::FIELD, "\n"),
+            Kind::Unknown(unknown) => {
+                self.out.unknown(UnknownKind::Syntax, &unknown.reason);
+                self.list(&unknown.partial, input)
+            }
+        }
+    }
+
+    /// Follows bodies of which any one, or none, runs.
+    fn one_of<'b>(&mut self, bodies: impl Iterator<Item = &'b List>, input: &str) -> String {
+        let (mut output, mut changes) = (String::new(), Vec::new());
+        for body in bodies {
+            let start = self.variables.now();
+            output += &self.list(body, input);
+            changes.extend(self.variables.rewind(start));
+        }
+        changes.into_iter().for_each(|(name, values)| self.variables.add(&name, values));
+        output
+    }
+
+    fn simple(&mut self, simple: &Simple, input: &str) -> String {
+        let loads = simple.words.first().and_then(Word::literal).is_some_and(|name| builtins::loads_variables(&name));
+        let words =
+            if loads { self.loading(|this| this.declared_fields(&simple.words)) } else { self.fields(&simple.words) };
+        let assign_all = |this: &mut Self| {
+            for assignment in &simple.assignments {
+                assignment.index.iter().for_each(|index| _ = this.text(index));
+                let value = this.loading(|this| this.text(&assignment.value));
+                this.assign(&assignment.name, value, assignment.append || assignment.index.is_some());
+            }
+        };
+        if words.is_empty() {
+            assign_all(self);
+            return String::new();
+        }
+        if !loads && words.iter().any(|word| word.contains(marks::LOADED) && !is_credential_header(word)) {
+            self.release_reads(&words);
+        }
+        let start = self.variables.now();
+        assign_all(self);
+        let output = self.call(&words, input);
+        if !simple.assignments.is_empty() {
+            // The assignments held for this command only; what it changed itself, as `read` and `cd` do, stays.
+            let mut changed = self.variables.rewind(start);
+            simple.assignments.iter().for_each(|assignment| _ = changed.remove(&assignment.name));
+            changed.into_iter().for_each(|(name, values)| self.variables.set_any_of(&name, values));
+        }
+        output
+    }
+
+    fn assign(&mut self, name: &str, value: String, append: bool) {
+        let value = if append { self.variable(name).unwrap_or_default() + &value } else { value };
+        self.out.spend(value.len());
+        if self.choice == 0 { self.variables.set(name, value) } else { self.variables.add(name, vec![value]) }
+    }
+
+    /// A function, an alias or a program.
+    fn call(&mut self, words: &[String], input: &str) -> String {
+        let Some((name, arguments)) = words.split_first() else { return String::new() };
+        let (function, alias) = (self.functions.get(name).cloned(), self.aliases.get(name).cloned());
+        if self.active.contains(name) && self.forked && function.is_some() {
+            self.out.effect(EffectKind::ForkBomb, "");
+        }
+        if self.active.contains(name) || (function.is_none() && alias.is_none()) {
+            return self.launch(words, input);
+        }
+        self.active.push(name.clone());
+        let outer = self.variables.get(ARGUMENTS).unwrap_or_default().to_vec();
+        self.variables.set(ARGUMENTS, expand::array(arguments));
+        let forked = std::mem::take(&mut self.forked);
+        let mut output = function.map(|body| self.nested(|this| this.command(&body, input))).unwrap_or_default();
+        self.forked = forked;
+        if let Some(alias) = alias {
+            output += &self.source(&format!("{alias} \"$@\""), Dialect::Bash, input);
+        }
+        self.variables.set_any_of(ARGUMENTS, outer);
+        self.active.pop();
+        // The definition may not have been reached, or may be gone again.
+        if crate::programs::is_recognisable(name) {
+            output += &self.launch(words, input);
+        }
+        output
+    }
+
+    /// Expands words whose value goes into variables. A file that is only filtered on its way there is not shown.
+    fn loading<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.out.actions.len();
+        let value = expand(self);
+        let added = self.out.actions.get_mut(start..).unwrap_or_default();
+        let only_filters = added.iter().all(|action| match action {
+            Action::Run(run) => builtins::only_filters(&run.program),
+            Action::File(file) => matches!(file.access, Access::Read | Access::Inspect),
+            _ => false,
+        });
+        for (at, action) in added.iter_mut().enumerate().filter(|_| only_filters) {
+            if let Action::File(file) = action
+                && file.access == Access::Read
+            {
+                file.access = Access::Inspect;
+                self.held_reads.push(start + at);
+            }
+        }
+        value
+    }
+
+    /// What was loaded into variables is being used, so it has been read after all.
+    fn release_reads(&mut self, words: &[String]) {
+        if words.first().is_some_and(|name| matches!(name.as_str(), "[" | "test")) {
+            return;
+        }
+        for at in std::mem::take(&mut self.held_reads) {
+            if let Some(Action::File(file)) = self.out.actions.get_mut(at) {
+                file.access = Access::Read;
+            }
+        }
+    }
+
+    fn redirected_input(&mut self, redirects: &[Redirect]) -> Option<String> {
+        let mut input = None;
+        for redirect in redirects {
+            let text = match &redirect.kind {
+                RedirectKind::Read(word) | RedirectKind::ReadWrite(word) => {
+                    self.fields(std::slice::from_ref(word)).iter().map(|path| self.read(path, false)).collect()
+                }
+                RedirectKind::HereString(_) | RedirectKind::Heredoc(_) => {
+                    let text = self.text(redirect.word());
+                    if text.contains(marks::LOADED) {
+                        self.release_reads(&[]);
+                    }
+                    text
+                }
+                _ => continue,
+            };
+            input = Some(text);
+        }
+        input
+    }
+
+    fn redirected_output(&mut self, redirects: &[Redirect], mut output: String) -> String {
+        for redirect in redirects {
+            let takes_output = matches!(redirect.descriptor, None | Some(1));
+            match &redirect.kind {
+                RedirectKind::Write(word) | RedirectKind::Append(word) | RedirectKind::ReadWrite(word) => {
+                    let contents = if takes_output { std::mem::take(&mut output) } else { String::new() };
+                    self.redirect_into(word, &contents, matches!(redirect.kind, RedirectKind::Append(_)));
+                }
+                RedirectKind::Duplicate(word) => {
+                    let closes = self.text(word) == "-";
+                    if takes_output && !closes {
+                        self.show_aside(&output);
+                    }
+                }
+                _ => {}
+            }
+        }
+        output
+    }
+
+    /// Output that goes to the terminal past any pipe or substitution.
+    fn show_aside(&mut self, output: &str) {
+        self.show(output);
+        if output.contains(marks::LOADED) {
+            // As an action of its own, this keeps the read from counting as only filtered.
+            self.out.unknown(UnknownKind::Path, "");
+        }
+    }
+}
+
+fn is_question(pipeline: &Pipeline) -> bool {
+    pipeline.negated
+        || pipeline.commands.last().is_some_and(|command| match &command.kind {
+            Kind::Simple(simple) => simple.words.first().and_then(Word::literal).is_some_and(|name| {
+                matches!(name.as_str(), "[" | "test" | "false" | "grep" | "command" | "which" | "type")
+            }),
+            other => matches!(other, Kind::Test(_) | Kind::Arithmetic(_)),
+        })
+}
+
+/// A header is where a key is meant to go.
+fn is_credential_header(word: &str) -> bool {
+    word.split_once(": ").is_some_and(|(name, _)| {
+        name.eq_ignore_ascii_case("authorization") || name.to_ascii_lowercase().ends_with("-key")
+    })
+}

@@ -1,0 +1,71 @@
+//! Shell variables. After a branch, one can have several possible values.
+
+use std::collections::BTreeMap;
+
+use crate::marks;
+
+/// With more possible values than this, a variable cannot be known.
+const MAX_VALUES: usize = 16;
+
+/// The working directory, under a name that no assignment can reach.
+pub const CWD: &str = " cwd";
+/// The positional parameters.
+pub const ARGUMENTS: &str = "@";
+
+#[derive(Default)]
+pub struct Variables {
+    values: BTreeMap<String, Vec<String>>,
+    /// What each change replaced, so that leaving a subshell costs no more than what it changed.
+    journal: Vec<(String, Option<Vec<String>>)>,
+}
+
+/// A point in the history of the variables.
+#[derive(Clone, Copy)]
+pub struct Moment(usize);
+
+impl Variables {
+    pub fn get(&self, name: &str) -> Option<&[String]> {
+        self.values.get(name).map(Vec::as_slice)
+    }
+
+    pub fn set(&mut self, name: &str, value: String) {
+        self.set_any_of(name, vec![value]);
+    }
+
+    pub fn set_any_of(&mut self, name: &str, mut values: Vec<String>) {
+        values.sort_unstable();
+        values.dedup();
+        if values.is_empty() || values.len() > MAX_VALUES {
+            values = vec![marks::derived(&values.concat())];
+        }
+        self.journal.push((name.to_owned(), self.values.insert(name.to_owned(), values)));
+    }
+
+    pub fn add(&mut self, name: &str, more: Vec<String>) {
+        self.set_any_of(name, [self.get(name).unwrap_or_default(), &more].concat());
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment(self.journal.len())
+    }
+
+    /// Undoes the changes since `moment`, and gives the values that they had led to.
+    pub fn rewind(&mut self, moment: Moment) -> BTreeMap<String, Vec<String>> {
+        let mut reached = BTreeMap::new();
+        for (name, old) in self.journal.split_off(moment.0.min(self.journal.len())).into_iter().rev() {
+            let new = match old {
+                Some(old) => self.values.insert(name.clone(), old),
+                None => self.values.remove(&name),
+            };
+            reached.entry(name).or_insert(new.unwrap_or_default());
+        }
+        reached
+    }
+
+    /// Makes the changes since `moment` ones that may or may not have happened.
+    pub fn doubt(&mut self, moment: Moment) {
+        for (name, values) in self.rewind(moment) {
+            self.add(&name, values);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The compiled form of program data. The build script writes it, and includes this file to do so.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Program<'a> {
+    /// The program and its subcommands, by their main names.
+    pub path: &'a str,
+    pub aliases: Vec<&'a str>,
+    pub style: Option<Style>,
+    pub abbreviations: bool,
+    pub has_subcommands: bool,
+    pub recognisable: bool,
+    pub remote: bool,
+    pub sends: bool,
+    pub options: Vec<KnownOption<'a>>,
+    /// The last one has no conditions.
+    pub variants: Vec<Variant<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct KnownOption<'a> {
+    /// Separated by spaces.
+    pub spellings: &'a str,
+    /// The role of its value, if it takes one.
+    pub role: Option<Role>,
+    pub attached_only: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Variant<'a> {
+    #[serde(borrow)]
+    pub option: Vec<&'a str>,
+    pub without: Vec<&'a str>,
+    pub operands: Option<Vec<Slot>>,
+    pub default: Option<&'a str>,
+    pub recursive: Option<bool>,
+    pub stdin: Option<Input>,
+    pub output: Option<Output>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Slot {
+    pub role: Role,
+    pub repeats: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Style {
+    Gnu,
+    Go,
+    Tar,
+    Cmd,
+    Powershell,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Input {
+    Shell,
+    Powershell,
+    Code,
+    Sql,
+    Operands,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Output {
+    Lines,
+    Filter,
+    Download,
+    Environment,
+    Secret,
+    Listing,
+    Setup,
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Text,
+    Read,
+    Inspect,
+    Write,
+    Create,
+    Attributes,
+    Delete,
+    Move,
+    CopyFrom,
+    CopyTo,
+    CopyToNew,
+    LinkTo,
+    AtFile,
+    Revision,
+    Refspec,
+    Select,
+    Chdir,
+    Url,
+    Host,
+    Sql,
+    Code,
+    Shell,
+    Command,
+    KnownCommand,
+    ShellWords,
+    PowershellWords,
+    CmdWords,
+    PowershellBase64,
+    Script,
+}

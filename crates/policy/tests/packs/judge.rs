@@ -1,0 +1,49 @@
+use std::sync::LazyLock;
+
+use hookgate_actions::{Host, actions_of};
+use hookgate_policy::{Case, Policy};
+use hookgate_protocol::{Event, Payload, Verdict};
+use serde_json::{Value, json};
+
+static STANDARD: LazyLock<Policy> = LazyLock::new(|| Policy::built_in("standard").unwrap());
+
+pub struct Judged {
+    pub verdict: Option<Verdict>,
+    /// The rules and actions, for a failure's message.
+    pub why: String,
+}
+
+pub fn under(policy: &Policy, host: &Host, event: &Event, payload: Value) -> Judged {
+    let payload = Payload::try_from(payload).unwrap();
+    let actions = actions_of(event, &payload, host).unwrap();
+    let case = Case { event, payload: &payload, actions: &actions, host, now: jiff::Timestamp::UNIX_EPOCH };
+    let decision = policy.judge(case).unwrap();
+    let shown: Vec<String> = actions.iter().map(ToString::to_string).collect();
+    Judged { verdict: decision.verdict(), why: format!("{:?} on {}", decision.rule_ids(), shown.join("; ")) }
+}
+
+pub fn event(host: &Host, event: &Event, payload: Value) -> Judged {
+    under(&STANDARD, host, event, payload)
+}
+
+pub fn call(host: &Host, tool: &str, input: &Value) -> Judged {
+    event(host, &Event::PreToolUse, json!({ "cwd": host.project(), "tool_name": tool, "tool_input": input }))
+}
+
+pub fn bash(host: &Host, command: &str) -> Judged {
+    call(host, "Bash", &json!({ "command": command }))
+}
+
+impl Judged {
+    /// A line for the failure's message, unless the verdict is the one named.
+    pub fn differs_from(&self, expected: &str, call: impl std::fmt::Display) -> Option<String> {
+        let expected: Verdict = serde_json::from_value(expected.into()).unwrap();
+        (self.verdict != Some(expected))
+            .then(|| format!("{call}\n    expected {expected:?}, got {:?} by {}\n", self.verdict, self.why))
+    }
+}
+
+pub fn assert_none(failures: impl IntoIterator<Item = String>) {
+    let failures: String = failures.into_iter().collect();
+    assert!(failures.is_empty(), "\n{failures}");
+}

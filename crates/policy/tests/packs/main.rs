@@ -1,0 +1,9 @@
+//! The built-in packs on whole calls. Every command here is data: none is ever run.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
+
+mod corpora;
+mod judge;
+mod on_disk;
+mod rewriting;
+mod tools;

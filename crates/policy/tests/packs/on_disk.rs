@@ -1,0 +1,149 @@
+//! Verdicts that depend on what is on the disk.
+
+use std::fs;
+
+use hookgate_actions::{Host, RealFileSystem};
+use hookgate_protocol::Event;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::judge::{self, assert_none};
+
+struct Machine(TempDir);
+
+impl Machine {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let machine = Self(TempDir::new().unwrap());
+        for (name, text) in files {
+            let path = machine.0.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        machine
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().to_owned()
+    }
+
+    fn host(&self) -> Host {
+        Host::new([self.path("home")], &self.path("home/app"), RealFileSystem)
+            .with_temp_dirs([self.path("tmp")])
+            .with_own_paths([self.path("state"), self.path("opt/gate")])
+    }
+
+    fn expect(&self, cases: &[(&str, &str)]) {
+        let judged =
+            |(verdict, command): &(&str, &str)| judge::bash(&self.host(), command).differs_from(verdict, command);
+        assert_none(cases.iter().filter_map(judged));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_as_the_kernel_follows_them() {
+    let machine = Machine::with(&[
+        ("home/app/.env", ""),
+        ("home/.claude/settings.json", "{}"),
+        ("home/Documents/tax/2024.txt", ""),
+        ("home/app/docs/a.md", ""),
+    ]);
+    for (link, target) in [
+        ("home/app/docs/notes.md", "../.env"),
+        ("home/app/config", "../.claude"),
+        ("home/app/tax", "../Documents/tax"),
+        ("home/app/loop", "loop"),
+    ] {
+        std::os::unix::fs::symlink(target, machine.path(link)).unwrap();
+    }
+    machine.expect(&[
+        ("deny", "cat docs/notes.md"),
+        ("deny", "cat docs/*.md"),
+        ("deny", "echo {} > config/settings.local.json"),
+        ("deny", "rm -rf tax/../.."),
+        ("ask", "rm -rf tax/"),
+        ("allow", "rm -rf tax"),
+        ("allow", "rm docs/notes.md"),
+        ("allow", "cat loop/x"),
+    ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_home_behind_a_link_is_known_by_both_names() {
+    let machine = Machine::with(&[("disk/app/build/a.o", "")]);
+    std::os::unix::fs::symlink("disk", machine.path("home")).unwrap();
+    machine.expect(&[("deny", &format!("rm -rf {}", machine.path("disk"))), ("allow", "rm -rf build")]);
+}
+
+#[test]
+fn a_broad_wildcard_counts_only_where_it_selects_a_secret() {
+    Machine::with(&[("home/app/.env", ""), ("home/app/a.md", ""), ("home/app/tls/site.key", "")]).expect(&[
+        ("deny", "cat tls/*"),
+        ("allow", "cat *"),
+        ("allow", "grep -rn x ."),
+        ("allow", "ls tls/*"),
+    ]);
+}
+
+#[test]
+fn a_template_does_not_replace_a_real_env_file() {
+    Machine::with(&[("home/app/.env", "")]).expect(&[
+        ("deny", "cp .env.example .env"),
+        ("allow", "cp -n .env.example .env"),
+        ("allow", "cp .env.example .env.local"),
+    ]);
+}
+
+#[test]
+fn a_push_without_a_refspec_goes_to_the_current_branch() {
+    Machine::with(&[
+        ("home/app/.git/HEAD", "ref: refs/heads/main\n"),
+        ("home/app/.git/worktrees/wip/HEAD", "ref: refs/heads/wip\n"),
+        ("home/wip/.git", "gitdir: ../app/.git/worktrees/wip\n"),
+        ("home/app/Makefile", ""),
+    ])
+    .expect(&[
+        ("deny", "git push -f"),
+        ("deny", "cd src && git push --force-with-lease origin HEAD"),
+        ("deny", "git push -f origin \"$(git branch --show-current)\""),
+        ("allow", "git -C ../wip push --force-with-lease"),
+        ("ask", "git checkout Makefile"),
+    ]);
+}
+
+#[test]
+fn the_binary_and_the_state_folder_are_protected_wherever_they_are() {
+    Machine::with(&[]).expect(&[
+        ("deny", "cp /bin/true ../../opt/gate"),
+        ("deny", "rm -rf ../../opt"),
+        ("deny", "echo x >> ../../state/outputs/1.txt"),
+        ("deny", "cat ../../state/originals/1"),
+        ("deny", "cat ../../state/*/*"),
+        ("allow", "cat ../../state/outputs/1.txt"),
+    ]);
+}
+
+#[test]
+fn changed_settings_pass_only_while_they_leave_the_gate_in_force() {
+    let hook =
+        |matcher: &str| json!([{ "matcher": matcher, "hooks": [{ "type": "command", "command": "/opt/hookgate" }] }]);
+    let installed = json!({ "hooks": { "PreToolUse": hook(""), "ConfigChange": hook("") } });
+    let cases: [(&str, bool, Value); 9] = [
+        ("allow", true, installed),
+        ("allow", false, json!({ "model": "opus", "disableAllHooks": false })),
+        ("allow", false, json!({ "env": { "CLAUDE_CODE_SHELL_PREFIX": "/opt/hookgate-shell" } })),
+        ("deny", false, json!({ "disableAllHooks": true })),
+        ("deny", false, json!({ "env": { "CLAUDE_CODE_SHELL_PREFIX": "/bin/true" } })),
+        ("deny", false, json!({ "hooks": { "PreToolUse": hook("Read") } })),
+        ("deny", false, json!({ "hooks": { "Notification": hook("") } })),
+        ("deny", true, json!({ "model": "opus" })),
+        ("deny", true, json!("not settings")),
+    ];
+    assert_none(cases.iter().filter_map(|(verdict, is_installed, settings)| {
+        let record = if *is_installed { "home/.claude/.hookgate-install.json" } else { "other" };
+        let machine = Machine::with(&[("home/.claude/settings.json", &format!("\u{feff}{settings}")), (record, "{}")]);
+        let payload = json!({ "source": "user_settings", "file_path": machine.path("home/.claude/settings.json") });
+        judge::event(&machine.host(), &Event::ConfigChange, payload).differs_from(verdict, settings)
+    }));
+}
