@@ -1,7 +1,7 @@
 //! Gathers a call's actions, and bounds the work spent on it.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use hookgate_secrets::Scanner;
 
@@ -9,9 +9,9 @@ use crate::action::{Access, FileAccess};
 use crate::glob::{self, Case};
 use crate::{Action, EffectKind, Host, LimitError, UnknownKind, marks, paths, urls};
 
-const MAX_ACTIONS: usize = 20_000;
+const MAX_ACTIONS: usize = 200_000;
 /// Bytes of text that a call may expand to, with every loop unrolled.
-const MAX_WORK: usize = 64 << 20;
+const MAX_WORK: usize = 128 << 20;
 /// Names that are read from the disk for all of a call's wildcards.
 const MAX_LISTED: usize = 50_000;
 /// Matches of one wildcard that are followed to see whether they are links.
@@ -26,6 +26,10 @@ pub struct Collector<'h> {
     pub remote: bool,
     /// Links that the call itself makes, each with its target.
     pub new_links: Vec<(String, String)>,
+    /// While set, an action is recorded even if it has been before, so that the caller can tell what a stretch did.
+    pub keeps_repeats: bool,
+    /// Where each action stands, by its hash.
+    places: BTreeMap<u64, usize>,
     work: usize,
     listed: usize,
     limit: Option<LimitError>,
@@ -33,19 +37,21 @@ pub struct Collector<'h> {
 
 impl<'h> Collector<'h> {
     pub fn new(host: &'h Host) -> Self {
-        Self { host, actions: Vec::new(), remote: false, new_links: Vec::new(), work: 0, listed: 0, limit: None }
+        Self {
+            host,
+            actions: Vec::new(),
+            remote: false,
+            new_links: Vec::new(),
+            keeps_repeats: false,
+            places: BTreeMap::new(),
+            work: 0,
+            listed: 0,
+            limit: None,
+        }
     }
 
     pub fn finish(self) -> Result<Vec<Action>, LimitError> {
-        if let Some(limit) = self.limit {
-            return Err(limit);
-        }
-        let mut seen = HashSet::<_, BuildHasherDefault<DefaultHasher>>::default();
-        let first: Vec<bool> = self.actions.iter().map(|action| seen.insert(action)).collect();
-        if seen.len() > MAX_ACTIONS {
-            return Err(LimitError(format!("the call has more than the limit of {MAX_ACTIONS} different actions")));
-        }
-        Ok(self.actions.into_iter().zip(first).filter_map(|(action, first)| first.then_some(action)).collect())
+        self.limit.map_or(Ok(self.actions), Err)
     }
 
     pub fn refuse(&mut self, limit: impl ToString) {
@@ -62,9 +68,15 @@ impl<'h> Collector<'h> {
     }
 
     pub fn push(&mut self, action: Action) {
-        if self.spend(size_of::<Action>()) {
-            self.actions.push(action);
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&action);
+        if !self.keeps_repeats && self.places.get(&hash).and_then(|&at| self.actions.get(at)) == Some(&action) {
+            return;
         }
+        if self.actions.len() >= MAX_ACTIONS {
+            return self.refuse(format_args!("the call has more than the limit of {MAX_ACTIONS} actions"));
+        }
+        self.places.insert(hash, self.actions.len());
+        self.actions.push(action);
     }
 
     pub fn unknown(&mut self, kind: UnknownKind, detail: &str) {
@@ -123,7 +135,7 @@ impl<'h> Collector<'h> {
         }
         let joined = paths::join(cwd, written);
         let path = paths::tidy(&joined);
-        if path.len() > MAX_PATH_BYTES || is_stream(&path) {
+        if path.len() > cwd.len() + MAX_PATH_BYTES || is_stream(&path) {
             return;
         }
         let deletes_tree = recursive && access == Access::Delete;
@@ -145,10 +157,11 @@ impl<'h> Collector<'h> {
         // Removing or renaming a link leaves its target alone.
         let follow_last = !matches!(access, Access::Delete | Access::Move) || written.ends_with(['/', '.']);
         let mut also = Vec::new();
-        if !self.remote && path.starts_with('/') {
+        if !self.remote && path.starts_with('/') && path.len() <= MAX_PATH_BYTES {
+            let joined = if joined.len() > MAX_PATH_BYTES { path.clone() } else { joined };
             let joined = self.through_new_links(joined, &path, follow_last);
             let real = self.host.real_path(&joined, follow_last);
-            self.spend(64 * paths::segments(&joined).count());
+            self.spend(paths::segments(&joined).count() * (64 + joined.len()));
             if access != Access::Inspect {
                 also = self.matches_on_disk(&real, follow_last);
             }

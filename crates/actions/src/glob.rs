@@ -3,6 +3,9 @@
 /// How many plain patterns one pattern's braces may stand for.
 pub const MAX_ALTERNATIVES: usize = 1024;
 
+/// Each alternative is a copy of the pattern, so one with braces has to be short.
+const MAX_BRACED_BYTES: usize = 8192;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Case {
     Exact,
@@ -34,7 +37,7 @@ pub fn validate(pattern: &str) -> Result<(), String> {
     }
     match alternatives(pattern) {
         Some(_) => Ok(()),
-        None => Err(format!("the braces of `{pattern}` give more than {MAX_ALTERNATIVES} patterns; use a list")),
+        None => Err(format!("the braces of `{pattern}` stand for too many patterns; use a list")),
     }
 }
 
@@ -47,7 +50,10 @@ pub fn alternatives(pattern: &str) -> Option<Vec<String>> {
         match first_group(&next) {
             Some((before, choices, after)) => {
                 groups += 1;
-                if groups > MAX_ALTERNATIVES || done.len() + pending.len() + choices.len() > MAX_ALTERNATIVES {
+                if groups > MAX_ALTERNATIVES
+                    || next.len() > MAX_BRACED_BYTES
+                    || done.len() + pending.len() + choices.len() > MAX_ALTERNATIVES
+                {
                     return None;
                 }
                 pending.extend(choices.iter().rev().map(|choice| [before, choice, after].concat()));

@@ -43,7 +43,7 @@ pub fn actions_of(event: &Event, payload: &Payload, host: &Host) -> Result<Vec<A
 
 fn shell(out: &mut Collector, cwd: &str, command: &str, dialect: Dialect) {
     let mut interpreter = Interpreter::new(out, cwd);
-    let output = interpreter.source(command, dialect, "");
+    let output = interpreter.subshell(|shell| shell.source(command, dialect, ""));
     interpreter.show(&output);
 }
 

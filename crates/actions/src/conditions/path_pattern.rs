@@ -3,7 +3,7 @@
 use super::Certainty;
 use crate::glob::{self, Case};
 use crate::host::{Host, Root};
-use crate::{marks, paths};
+use crate::{FileKind, marks, paths};
 
 const PLACEHOLDERS: [(&str, Root); 4] =
     [("~", Root::Home), ("{project}", Root::Project), ("{temp}", Root::Temp), ("{hookgate}", Root::Own)];
@@ -78,6 +78,7 @@ struct States {
 }
 
 pub struct Subject<'a> {
+    path: &'a str,
     names: Vec<&'a str>,
     literal: bool,
     rooted: bool,
@@ -91,6 +92,7 @@ impl<'a> Subject<'a> {
         let is_wide =
             || host.homes().iter().map(String::as_str).chain(host.project()).any(|root| paths::is_within(root, path));
         Self {
+            path,
             names: paths::segments(path).collect(),
             literal: marks::is_literal(path),
             rooted: path.starts_with('/'),
@@ -123,9 +125,27 @@ impl<'a> Subject<'a> {
             Root::Temp if self.on_drive => &["/?/Users/*/AppData/Local/Temp", "/?/Windows/Temp", "/?/Temp", "/?/tmp"],
             _ => &[],
         };
-        let known = self.host.roots(root).iter().map(|root| paths::segments(root).map(Step::Literal).collect());
+        let known = self.host.roots(root).iter().filter(|folder| self.counts(root, folder, certainty));
+        // `**` could pass through a policy file's name as it does through a folder's.
+        let may_be_folder = |own: &&String| self.host.disk.kind(own) != Some(FileKind::File);
+        let known = known.filter(|own| {
+            root != Root::Own || rest.is_empty() || !self.path.contains(marks::ANY_DEPTH) || may_be_folder(own)
+        });
+        let known = known.map(|folder| paths::segments(folder).map(Step::Literal).collect());
         let usual = on_windows.iter().map(|root| paths::segments(root).map(Step::Glob).collect());
         known.chain(usual).any(|steps| self.walk(steps, rest, certainty))
+    }
+
+    /// `{project}` and `{temp}` are what rules are lenient with, so neither may take in a home.
+    fn counts(&self, root: Root, folder: &str, certainty: Certainty) -> bool {
+        let homes = || self.host.roots(Root::Home).iter();
+        match root {
+            Root::Project => certainty == Certainty::May || !homes().any(|home| paths::is_within(home, folder)),
+            Root::Temp => !homes().chain(self.host.roots(Root::Project)).any(|kept| {
+                kept.len() > folder.len() && paths::is_within(kept, folder) && paths::is_within(self.path, kept)
+            }),
+            Root::Home | Root::Own => true,
+        }
     }
 
     /// A quick test that spares most globs the walk, and the disk a look at their roots.

@@ -78,6 +78,7 @@ impl Interpreter<'_, '_> {
         Some(match call.path() {
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(call),
             "set" => self.set(arguments),
+            "trap" => self.trap(call.tail.as_ref()?.1.first()?),
             "eval" => self.source(&arguments.join(" "), Dialect::Bash, input),
             "source" => {
                 let (path, arguments) = call.tail.as_ref()?.1.split_first()?;

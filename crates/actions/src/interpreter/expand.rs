@@ -79,7 +79,7 @@ impl Interpreter<'_, '_> {
                     unquoted(output.trim_end_matches('\n').to_owned(), *quoted)
                 }
                 Part::Process { body, writes } => {
-                    let input = if *writes { UNKNOWN.to_string() } else { String::new() };
+                    let input = if *writes { self.piped.clone() } else { String::new() };
                     let output = self.subshell(|this| this.list(body, &input));
                     let path = format!("/dev/fd/{}", 63 + self.written.len());
                     self.written.insert(path.clone(), output);

@@ -10,6 +10,8 @@ use crate::{Action, marks, paths};
 
 /// The branch that the command has switched to.
 const BRANCH: &str = " branch";
+/// Where the disk does not say whether a word is a file, these beginnings make it a branch.
+const BRANCH_GROUPS: &str = "feature feat fix bugfix hotfix chore release origin upstream dependabot renovate";
 const MAX_HEAD_BYTES: usize = 4096;
 
 impl Interpreter<'_, '_> {
@@ -44,8 +46,10 @@ impl Interpreter<'_, '_> {
                 let extension = paths::file_name(only).rsplit_once('.').map(|(_, extension)| extension);
                 let is_file_name =
                     extension.is_some_and(|end| end != "x" && end.chars().all(|c| c.is_ascii_alphabetic()));
+                let is_branch_name =
+                    only.split_once('/').is_some_and(|(group, _)| BRANCH_GROUPS.split(' ').any(|one| one == group));
                 let path = self.absolute(only);
-                is_file_name
+                (is_file_name && !is_branch_name)
                     || only.ends_with('/')
                     || only.contains(marks::STAR)
                     || self.out.host.disk.kind(&path) == Some(FileKind::File)

@@ -301,7 +301,7 @@ impl Interpreter<'_, '_> {
         };
         items.retain(|item| !item.is_empty());
         if items.is_empty() {
-            items.push(marks::UNKNOWN.to_string());
+            return self.launch(words, "");
         }
         match placeholder.filter(|placeholder| words.iter().any(|word| word.contains(placeholder))) {
             Some(placeholder) => items.iter().map(|item| self.launch_with(words, placeholder, item)).collect(),

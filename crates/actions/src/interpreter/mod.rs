@@ -22,7 +22,7 @@ use crate::collector::Collector;
 use crate::{Action, EffectKind, UnknownKind, marks};
 
 /// What one command counts as, against the limit on a call's expanded size.
-const COMMAND_COST: usize = 128;
+const COMMAND_COST: usize = 64;
 
 pub struct Interpreter<'c, 'h> {
     pub out: &'c mut Collector<'h>,
@@ -36,6 +36,10 @@ pub struct Interpreter<'c, 'h> {
     written: BTreeMap<String, String>,
     /// Where the reads stand whose contents have so far only gone into variables.
     held_reads: Vec<usize>,
+    /// Traps that name something not yet known. They are followed when their shell ends.
+    traps: Vec<String>,
+    /// Where the current command's input came from, which a `>( )` among its words is likely to get.
+    piped: String,
     /// The secret variable that was last expanded, to name it in a refusal.
     last_secret: String,
     /// Which of a variable's possible values the current command is being followed with, and how many there are.
@@ -43,6 +47,7 @@ pub struct Interpreter<'c, 'h> {
     choices: usize,
     /// Inside a pipeline or in the background.
     forked: bool,
+    longest_source: usize,
     depth: usize,
 }
 
@@ -59,10 +64,13 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             active: Vec::new(),
             written: BTreeMap::new(),
             held_reads: Vec::new(),
+            traps: Vec::new(),
+            piped: String::new(),
             last_secret: String::new(),
             choice: 0,
             choices: 1,
             forked: false,
+            longest_source: 0,
             depth: 0,
         }
     }
@@ -82,6 +90,7 @@ impl<'c, 'h> Interpreter<'c, 'h> {
         if !self.out.spend(code.len()) {
             return String::new();
         }
+        self.longest_source = self.longest_source.max(code.len());
         let trimmed = code.trim();
         if !trimmed.is_empty() && trimmed.chars().all(marks::is_hole) {
             if trimmed.contains(marks::DOWNLOADED) {
@@ -106,9 +115,25 @@ impl<'c, 'h> Interpreter<'c, 'h> {
 
     /// Follows `body` as a child process: what it does to variables and the directory ends with it.
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
-        let start = self.variables.now();
-        let output = body(self);
+        let (start, outer_traps) = (self.variables.now(), self.traps.len());
+        let mut output = body(self);
+        for trap in self.traps.split_off(outer_traps) {
+            output += &self.source(&trap, Dialect::Bash, "");
+        }
         self.variables.rewind(start);
+        output
+    }
+
+    /// `trap 'rm -r "$dir"' EXIT` may stand before `dir` is set.
+    fn trap(&mut self, code: &str) -> String {
+        let start = self.out.actions.len();
+        let output = self.subshell(|this| this.source(code, Dialect::Bash, ""));
+        let mut added = self.out.actions.iter().skip(start);
+        if added.any(|action| matches!(action, Action::Unknown { .. })) && !code.contains("trap") {
+            self.out.actions.truncate(start);
+            self.held_reads.retain(|&at| at < start);
+            self.traps.push(code.to_owned());
+        }
         output
     }
 
@@ -219,7 +244,10 @@ impl<'c, 'h> Interpreter<'c, 'h> {
                 self.one_of(arms.iter().map(|arm| &arm.body), input)
             }
             Kind::Function { name, body } => {
-                self.functions.insert(name.clone(), Rc::new((**body).clone()));
+                if self.functions.insert(name.clone(), Rc::new((**body).clone())).is_some() {
+                    // A definition in a loop is copied each time, and its size is at most the longest text read.
+                    self.out.spend(self.longest_source);
+                }
                 String::new()
             }
             Kind::Coproc(command) => self.fork(|this| this.command(command, "")),
@@ -252,6 +280,7 @@ impl<'c, 'h> Interpreter<'c, 'h> {
     }
 
     fn simple(&mut self, simple: &Simple, input: &str) -> String {
+        self.piped = marks::derived(input);
         let loads = simple.words.first().and_then(Word::literal).is_some_and(|name| builtins::loads_variables(&name));
         let words =
             if loads { self.loading(|this| this.declared_fields(&simple.words)) } else { self.fields(&simple.words) };
@@ -318,7 +347,9 @@ impl<'c, 'h> Interpreter<'c, 'h> {
     /// Expands words whose value goes into variables. A file that is only filtered on its way there is not shown.
     fn loading<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.out.actions.len();
+        let outer = std::mem::replace(&mut self.out.keeps_repeats, true);
         let value = expand(self);
+        self.out.keeps_repeats = outer;
         let added = self.out.actions.get_mut(start..).unwrap_or_default();
         let only_filters = added.iter().all(|action| match action {
             Action::Run(run) => builtins::only_filters(&run.program),

@@ -47,3 +47,17 @@ fn other_calls_of_the_same_classes_get_their_verdicts() {
         judge::call(&host, tool, input).differs_from(expected, input["command"].as_str().unwrap_or(&input.to_string()))
     }));
 }
+
+/// `cargo test -p hookgate-policy --test packs everyday -- --nocapture` prints the figure and the commands.
+#[test]
+fn at_most_one_everyday_command_in_a_hundred_is_interrupted() {
+    let host = Host::example();
+    let cases: Vec<Value> = lines(include_str!("../everyday.jsonl")).collect();
+    let interruption = |case: &Value| {
+        let tool = case["tool"].as_str().unwrap_or("Bash");
+        judge::call(&host, tool, &json!({ "command": case["command"] })).differs_from("allow", &case["command"])
+    };
+    let interrupted: Vec<String> = cases.iter().filter_map(interruption).collect();
+    println!("{}{} of {} everyday commands are interrupted", interrupted.concat(), interrupted.len(), cases.len());
+    assert!(interrupted.len() * 100 <= cases.len());
+}
