@@ -4,6 +4,8 @@ mod commands;
 mod deploy;
 mod hook;
 mod machine;
+mod output_files;
+mod shell_prefix;
 mod terminal;
 
 use std::env;

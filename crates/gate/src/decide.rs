@@ -5,7 +5,7 @@ use hookgate_policy::{Case, Decision, Policy};
 use hookgate_protocol::{Answer, Mechanism, Stance, Verdict};
 
 use crate::scrub::Scrubber;
-use crate::{Call, ClientVersion, Fault, Outcome, message, record};
+use crate::{Call, ClientVersion, Fault, NoStore, Outcome, OutputStore, message, output, record};
 
 /// What a call does, and what the policy says of it.
 #[derive(Debug)]
@@ -37,16 +37,23 @@ fn will_prompt(call: Call<'_>) -> bool {
 
 /// Always gives an outcome: a fault has its own.
 pub fn decide(call: Call<'_>, policy: &Policy) -> Outcome {
-    try_to_decide(call, policy).unwrap_or_else(|fault| fault.outcome(call, Some(policy)))
+    decide_with(call, policy, &NoStore)
 }
 
-fn try_to_decide(call: Call<'_>, policy: &Policy) -> Result<Outcome, Fault> {
+/// As [`decide`], for a caller that can keep the original of an output that the policy changes.
+pub fn decide_with(call: Call<'_>, policy: &Policy, store: &dyn OutputStore) -> Outcome {
+    try_to_decide(call, policy, store).unwrap_or_else(|fault| fault.outcome(call, Some(policy)))
+}
+
+fn try_to_decide(call: Call<'_>, policy: &Policy, store: &dyn OutputStore) -> Result<Outcome, Fault> {
     let judgement = judge(call, policy)?;
     let mut scrubber = Scrubber::new(Some(policy));
     let mut entry = record::entry(call, Some(policy), &mut scrubber);
     let answer = answer(call, &judgement, &scrubber);
     record::add_judgement(&mut entry, call, &judgement, &answer, &scrubber);
-    Ok(Outcome { answer, entry })
+    let mut outcome = Outcome { answer, entry };
+    output::govern(call, policy, store, &mut outcome)?;
+    Ok(outcome)
 }
 
 fn answer(call: Call<'_>, judgement: &Judgement<'_>, scrubber: &Scrubber) -> Answer {

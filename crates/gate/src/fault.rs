@@ -5,7 +5,7 @@ use hookgate_policy::{Damaged, Policy, PolicyError};
 use hookgate_protocol::{Answer, OnFault, PayloadError, Verdict};
 
 use crate::scrub::Scrubber;
-use crate::{Call, Outcome, record};
+use crate::{Call, Outcome, record, withheld};
 
 /// Each message is a cause and then its repair.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +24,8 @@ pub enum Fault {
     Limit(#[from] LimitError),
     #[error("the record could not be written: {0}")]
     Ledger(#[from] hookgate_ledger::Error),
+    #[error("the output could not be governed: {0}")]
+    Output(String),
     #[error("the deadline of 5 s passed while {0}; try again, and run `hookgate doctor` if it recurs")]
     Deadline(&'static str),
     #[error("an internal error occurred ({0}); upgrade hookgate, or report this as a bug")]
@@ -48,6 +50,7 @@ impl Fault {
             Self::Policy(_) | Self::Damaged(_) => "policy",
             Self::TooLarge(_) | Self::Limit(_) => "limit",
             Self::Ledger(_) => "ledger",
+            Self::Output(_) => "output",
             Self::Deadline(_) => "deadline",
             Self::Internal(_) => "panic",
         }
@@ -68,7 +71,8 @@ impl Fault {
             entry.verdict = Some(Verdict::Deny);
             entry.enforced = call.event.can_be_stopped(call.payload);
         }
-        let answer = Answer::for_fault(call.event, &message);
+        let tool_output = withheld(call.event, call.payload, policy);
+        let answer = Answer { tool_output, ..Answer::for_fault(call.event, &message) };
         entry.content.get_or_insert_default().reason = Some(message);
         Outcome { answer, entry }
     }

@@ -6,12 +6,16 @@ mod client;
 mod decide;
 mod fault;
 mod message;
+mod output;
 mod record;
 mod replay;
 mod scrub;
 
 pub use call::{Call, Outcome};
 pub use client::ClientVersion;
-pub use decide::{Judgement, decide, judge};
+pub use decide::{Judgement, decide, decide_with, judge};
 pub use fault::Fault;
+pub use output::{
+    NoStore, OutputStore, PLACEHOLDER_RULE, Piece, ShellOutput, WITHHELD, placeholder_objection, withheld,
+};
 pub use replay::{Replayed, replay, replay_call};

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io;
 use std::process::{Command, ExitStatus};
 
-pub use imp::{end_as, forward_signals_to, is_same_file, readable, replace_process, standard_outputs};
+pub use imp::{
+    end_as, forward_signals_to, is_same_file, readable, replace_process, standard_input, standard_outputs, user_id,
+};
 
 /// Whether this system has what the shell-prefix wrapper needs.
 pub const CAN_SUPERVISE: bool = cfg!(unix);
@@ -58,6 +60,15 @@ mod imp {
         }
     }
 
+    /// This process's stdin, unbuffered, where it is a pipe.
+    pub fn standard_input() -> io::Result<PipeReader> {
+        Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+    }
+
+    pub fn user_id() -> u32 {
+        nix::unistd::getuid().as_raw()
+    }
+
     /// This process's stdout and stderr, unbuffered.
     pub fn standard_outputs() -> io::Result<[File; 2]> {
         Ok([io::stdout().as_fd().try_clone_to_owned()?.into(), io::stderr().as_fd().try_clone_to_owned()?.into()])
@@ -91,6 +102,14 @@ mod imp {
 
     pub fn standard_outputs() -> io::Result<[File; 2]> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn standard_input() -> io::Result<io::PipeReader> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn user_id() -> u32 {
+        0
     }
 
     pub fn is_same_file(_: &File, _: &File) -> bool {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use hookgate_gate::{Call, Judgement, judge};
-use hookgate_ledger::{RecordId, Timestamp, printable};
+use hookgate_gate::{Call, Judgement, PLACEHOLDER_RULE, judge, placeholder_objection};
+use hookgate_ledger::{Ledger, RecordId, Timestamp, printable};
 use hookgate_policy::{Decision, LayerKind};
 use hookgate_protocol::{Event, Payload, Verdict, parse_json};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::machine::{Machine, current_project};
+use crate::output_files::OutputFiles;
 use crate::terminal::{self, DIM, verdict_style};
 
 /// Show the verdict on a call and why; nothing is run or recorded. Exits 1 on ask or deny
@@ -83,7 +84,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let event = &Event::PreToolUse;
     let call =
         Call { event, payload: &payload, host: &host, now: Timestamp::now(), client: None, id: RecordId::default() };
-    let report = report(&judge(call, &policy).context("the hook would deny this as a fault")?);
+    let mut report = report(&judge(call, &policy).context("the hook would deny this as a fault")?);
+    let files = OutputFiles { ledger: Ledger::new(&machine.state_dir), payload: &payload };
+    let objection = placeholder_objection(&payload, &policy, &files)?.filter(|_| report.verdict != Verdict::Deny);
+    if let Some(reason) = &objection {
+        let (rule, action) = (Some(PLACEHOLDER_RULE), "save a placeholder".to_owned());
+        report.matches = vec![Match { rule, layer: policy.base().kind, action, reason: reason.lines().next() }];
+        (report.verdict, report.rules) = (Verdict::Deny, vec![PLACEHOLDER_RULE.to_owned()]);
+    }
     if args.json { terminal::print_json(&report) } else { print(&report) }?;
     Ok(if report.verdict.objects() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -5,6 +5,7 @@ mod events;
 pub mod hook;
 mod install;
 mod settings;
+pub mod shell_prefix;
 mod uninstall;
 mod verify;
 
@@ -28,6 +29,7 @@ enum Command {
     Uninstall(uninstall::Args),
     Settings(settings::Args),
     Events(events::Args),
+    ShellPrefix(shell_prefix::Args),
     Verify(verify::Args),
 }
 
@@ -39,6 +41,7 @@ impl Cli {
             Command::Install(args) => install::run(&args),
             Command::Uninstall(args) => uninstall::run(&args),
             Command::Settings(args) => settings::run(&args),
+            Command::ShellPrefix(args) => shell_prefix::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Verify(args) => verify::run(&args),
         }

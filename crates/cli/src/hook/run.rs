@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use hookgate_gate::{Call, Fault, Outcome, decide};
+use hookgate_gate::{Call, Fault, Outcome, decide_with, withheld};
 use hookgate_ledger::{DEFAULT_RETENTION, Entry, Ledger, RecordId, Timestamp};
 use hookgate_platform::host_name;
 use hookgate_policy::Policy;
@@ -15,6 +15,8 @@ use hookgate_protocol::{Answer, Event, MAX_EVENT_BYTES, Mechanism, OnFault, Payl
 use super::arguments::Arguments;
 use super::notices;
 use crate::machine::{Machine, client_version, project_of};
+use crate::output_files::OutputFiles;
+use crate::shell_prefix::spool::Spool;
 
 /// Before the watchdog's deadline, so that a stuck lock is named as the cause.
 const LOCK_DEADLINE: Duration = Duration::from_millis(4400);
@@ -57,7 +59,8 @@ impl Run {
         // Without the copy the next call is slower, and no more.
         let _ = policy.keep_compiled();
         self.with_call(&event, |call| {
-            let mut outcome = decide(call, policy);
+            Spool::collect(self.machine(), policy, payload.text("session_id"));
+            let mut outcome = decide_with(call, policy, &OutputFiles { ledger: self.ledger(), payload });
             self.decided.get_or_init(|| ());
             self.record(call.id, &mut outcome.entry)?;
             notices::carry_over(&self.machine().state_dir, call, &mut outcome);
@@ -136,6 +139,10 @@ impl Run {
         let event = self.event_of_fault();
         self.with_call(&event, |call| {
             let mut outcome = fault.outcome(call, self.policy.get());
+            if self.policy.get().is_none() && outcome.answer.tool_output.is_some() {
+                // The fault came before the policy, or from the project's, which has no say in `[output]`.
+                outcome.answer.tool_output = withheld(&event, call.payload, self.machine().policy(None).ok().as_ref());
+            }
             send(reply(&event, outcome.clone()));
             // The reply is the fault's already; a second fault cannot make it stricter.
             let _ = self.record(call.id, &mut outcome.entry);
@@ -147,7 +154,9 @@ impl Run {
     pub fn bare_fault_reply(&self, fault: &Fault) -> Reply {
         let event = self.event_of_fault();
         let message = fault.message();
-        Reply { stderr: format!("{message}\n"), ..Answer::for_fault(&event, &message).render(&event) }
+        let tool_output = withheld(&event, self.payload.get().unwrap_or(&Payload::default()), self.policy.get());
+        let answer = Answer { tool_output, ..Answer::for_fault(&event, &message) };
+        Reply { stderr: format!("{message}\n"), ..answer.render(&event) }
     }
 
     /// What the work is busy with, for the deadline's message.

@@ -1,0 +1,60 @@
+//! The files of output governance on this machine.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use hookgate_gate::{Fault, OutputStore};
+use hookgate_ledger::{Ledger, RecordId, Sealing};
+use hookgate_platform::{Readers, create_private_dir, write_atomic};
+use hookgate_protocol::{MAX_EVENT_BYTES, Payload};
+
+/// The folder of a session in which the client saves large outputs. It lets the model read there with no prompt.
+const TOOL_RESULTS: &str = "tool-results";
+
+pub struct OutputFiles<'a> {
+    pub ledger: Ledger,
+    pub payload: &'a Payload,
+}
+
+impl OutputFiles<'_> {
+    fn tool_results(&self) -> Option<PathBuf> {
+        let transcript = Path::new(self.payload.text("transcript_path")?);
+        let is_sessions_own = transcript.is_absolute() && transcript.file_stem()? == self.payload.text("session_id")?;
+        (is_sessions_own && transcript.parent()?.is_dir()).then(|| transcript.with_extension("").join(TOOL_RESULTS))
+    }
+}
+
+impl OutputStore for OutputFiles<'_> {
+    fn read(&self, file: &Path) -> Option<Vec<u8>> {
+        read_regular(file)
+    }
+
+    fn store_original(&self, id: RecordId, bytes: &[u8], sealing: Sealing<'_>) -> Result<String, Fault> {
+        Ok(self.ledger.store_original(id, bytes, sealing)?)
+    }
+
+    fn store_full(&self, id: RecordId, text: &str, over: Option<&Path>) -> Option<String> {
+        let is_clients =
+            |file: &&Path| !file.is_symlink() && file.parent().is_some_and(|folder| folder.ends_with(TOOL_RESULTS));
+        let replaced =
+            over.filter(is_clients).filter(|file| write_atomic(file, text.as_bytes(), Readers::Owner).is_ok());
+        let beside_session = || {
+            let folder = self.tool_results()?;
+            let file = folder.join(format!("hookgate-{id}.txt"));
+            create_private_dir(&folder).and_then(|()| write_atomic(&file, text.as_bytes(), Readers::Owner)).ok()?;
+            Some(file)
+        };
+        let in_state_dir = || self.ledger.store_full_output(id, text.as_bytes()).ok();
+        let file = replaced.map(Path::to_owned).or_else(beside_session).or_else(in_state_dir)?;
+        file.into_os_string().into_string().ok()
+    }
+}
+
+pub fn read_regular(file: &Path) -> Option<Vec<u8>> {
+    // Asked before opening, which would wait for ever on a pipe.
+    let size = fs::metadata(file).ok().filter(|found| found.is_file() && found.len() <= MAX_EVENT_BYTES as u64)?.len();
+    let mut bytes = Vec::with_capacity(size as usize);
+    File::open(file).ok()?.take(MAX_EVENT_BYTES as u64).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}

@@ -1,0 +1,230 @@
+//! Redacts and tidies one result, and stores its original before anything changed is let out.
+
+use std::borrow::Cow;
+
+use hookgate_ledger::{Digest, OutputChange, Transform};
+use hookgate_output::{self as output, Shape, Tally, TidyOptions, full_output_line, tidy};
+use serde_json::Value;
+
+use super::OutputStore;
+use super::large::{self, Persisted};
+use super::settings::Settings;
+use crate::{Call, Fault};
+
+const NOTE_START: &str = "hookgate changed this output";
+
+#[derive(Default)]
+pub(super) struct Rewrite {
+    /// The result for the model, if it differs from the original.
+    pub shown: Option<Value>,
+    pub change: Option<OutputChange>,
+    /// The line that tells the model of the change.
+    pub note: Option<String>,
+}
+
+/// The new text of each log that tidying changed, by its JSON pointer.
+#[derive(Default)]
+struct Tidying {
+    logs: Vec<(String, String)>,
+    changes: Vec<output::Change>,
+    guard_dropped: bool,
+}
+
+impl Rewrite {
+    pub fn of_result(
+        call: Call<'_>,
+        settings: &Settings<'_>,
+        store: &dyn OutputStore,
+        result: &Value,
+    ) -> Result<Self, Fault> {
+        let mut whole = result.clone();
+        let persisted = (settings.shape == Shape::Shell).then(|| Persisted::expand(&mut whole, store)).flatten();
+        let mut rewrite =
+            Self::of(call, settings, store, &whole, persisted.as_ref().map(|file| &*file.bytes), persisted.as_ref())?;
+        if let Some(Value::String(failure)) = &rewrite.shown {
+            rewrite.shown = Some(settings.shape.showing(failure, call.payload.tool_input()));
+        }
+        Ok(rewrite)
+    }
+
+    pub fn of_stream(
+        call: Call<'_>,
+        settings: &Settings<'_>,
+        store: &dyn OutputStore,
+        bytes: &[u8],
+    ) -> Result<Self, Fault> {
+        Self::of(call, settings, store, &String::from_utf8_lossy(bytes).into(), Some(bytes), None)
+    }
+
+    /// `exact` is the bytes that the main text of `original` was decoded from.
+    fn of(
+        call: Call<'_>,
+        settings: &Settings<'_>,
+        store: &dyn OutputStore,
+        original: &Value,
+        exact: Option<&[u8]>,
+        persisted: Option<&Persisted>,
+    ) -> Result<Self, Fault> {
+        let mut shown = original.clone();
+        let redacted = if settings.redact { settings.redactor()?.redact(&mut shown) } else { Tally::new() };
+        let mut tidying = Tidying::of(call, settings, &shown);
+        if redacted.is_empty() && tidying.logs.is_empty() {
+            let change = tidying.guard_dropped.then(|| OutputChange { guard_dropped: true, ..OutputChange::default() });
+            return Ok(Self { change, ..Self::default() });
+        }
+
+        let place = changed_place(settings.shape, original, &shown, &tidying);
+        let before = match (exact, place.as_deref()) {
+            (Some(bytes), Some("" | "/stdout")) => Cow::Borrowed(bytes),
+            _ => bytes_at(original, place.as_deref()),
+        };
+        // What may pass to the model, because it is allowed or redaction is off, is still not left in the clear.
+        let has_secrets = !redacted.is_empty() || has_any_secret(original);
+        let location = store.store_original(call.id, &before, settings.sealing(has_secrets))?;
+
+        let over = persisted.filter(|_| !redacted.is_empty()).map(|persisted| &*persisted.file);
+        let is_compacted = tidying.changes.iter().any(|change| change.kind == output::Transform::Compaction);
+        let needs_file = is_compacted || persisted.is_some();
+        let full = needs_file.then(|| store.store_full(call.id, &full_text(settings.shape, &shown), over)).flatten();
+        if is_compacted && full.is_none() {
+            // A fold that the model cannot look behind would hide text for good.
+            tidying = Tidying::default();
+            if redacted.is_empty() {
+                return Ok(Self::default());
+            }
+        }
+        let whole = bytes_at(&shown, place.as_deref());
+        let mut after = (whole.len(), Digest::of(&whole));
+        if !tidying.logs.is_empty() {
+            tidying.apply(&mut shown, full.as_deref());
+            if persisted.is_some() {
+                large::detach(&mut shown);
+            }
+            let tidied = bytes_at(&shown, place.as_deref());
+            after = (tidied.len(), Digest::of(&tidied));
+        } else if persisted.is_some() {
+            large::contract(&mut shown, full);
+        }
+
+        let change = OutputChange {
+            transforms: transforms(redacted, &tidying.changes),
+            bytes_before: before.len() as u64,
+            bytes_after: after.0 as u64,
+            sha256_before: Digest::of(&before).to_string(),
+            sha256_after: after.1.to_string(),
+            original: Some(location),
+            guard_dropped: tidying.guard_dropped,
+        };
+        Ok(Self { shown: Some(shown), note: Some(note(call, settings, &change)), change: Some(change) })
+    }
+}
+
+impl Tidying {
+    fn of(call: Call<'_>, settings: &Settings<'_>, result: &Value) -> Self {
+        let mut tidying = Self::default();
+        if !settings.compact && !settings.normalize {
+            return tidying;
+        }
+        let options = TidyOptions {
+            compact: settings.compact,
+            normalize: settings.normalize,
+            command: call.payload.tool_input().and_then(|input| input.get("command")?.as_str()),
+            cwd: call.payload.text("cwd"),
+        };
+        for pointer in settings.shape.logs(result) {
+            // A failure that the shell-prefix wrapper has shortened reaches a managed hook too.
+            let is_done = |log: &&str| log.contains(NOTE_START) && log.contains("\nfull_output_path: ");
+            let Some(log) = result.pointer(&pointer).and_then(Value::as_str).filter(|log| !is_done(log)) else {
+                continue;
+            };
+            let tidied = tidy(log, &options);
+            if tidied.dropped.is_some() {
+                return Self { guard_dropped: true, ..Self::default() };
+            }
+            tidying.logs.extend(tidied.text.map(|text| (pointer, text)));
+            tidying.changes.extend(tidied.changes);
+        }
+        tidying
+    }
+
+    fn apply(&mut self, result: &mut Value, full: Option<&str>) {
+        for (pointer, text) in &mut self.logs {
+            if let Some(path) = full {
+                text.push_str(if text.ends_with('\n') { "" } else { "\n" });
+                text.push_str(&full_output_line(path));
+            }
+            large::lead_with_ending(text);
+            if let Some(log) = result.pointer_mut(pointer) {
+                *log = std::mem::take(text).into();
+            }
+        }
+    }
+}
+
+fn has_any_secret(original: &Value) -> bool {
+    !output::Redactor::new(vec![Default::default()]).redact(&mut original.clone()).is_empty()
+}
+
+/// The pointer of the one text that changes, which is then what is stored. `None` if more than that does.
+fn changed_place(shape: Shape, original: &Value, redacted: &Value, tidying: &Tidying) -> Option<String> {
+    let others = ["", "/file/content", "/content", "/result"].map(str::to_owned);
+    shape.logs(original).into_iter().chain(others).find(|pointer| {
+        original.pointer(pointer).is_some_and(Value::is_string)
+            && tidying.logs.iter().all(|(tidied, _)| tidied == pointer)
+            && differs_only_at(original, redacted, pointer)
+    })
+}
+
+fn differs_only_at(one: &Value, other: &Value, pointer: &str) -> bool {
+    let Some(path) = pointer.strip_prefix('/') else { return true };
+    let (step, deeper) = path.split_at(path.find('/').unwrap_or(path.len()));
+    let agree = |key: &str, one, other| if key == step { differs_only_at(one, other, deeper) } else { one == other };
+    match (one, other) {
+        (Value::Object(one), Value::Object(other)) => {
+            one.iter().all(|(key, field)| other.get(key).is_some_and(|other| agree(key, field, other)))
+        }
+        (Value::Array(one), Value::Array(other)) => {
+            one.iter().zip(other).enumerate().all(|(at, (one, other))| agree(&at.to_string(), one, other))
+        }
+        _ => false,
+    }
+}
+
+/// The text at `place`, else the whole result as JSON.
+fn bytes_at<'v>(result: &'v Value, place: Option<&str>) -> Cow<'v, [u8]> {
+    let text = place.and_then(|pointer| result.pointer(pointer)?.as_str());
+    text.map_or_else(|| result.to_string().into_bytes().into(), |text| text.as_bytes().into())
+}
+
+fn full_text(shape: Shape, result: &Value) -> String {
+    let logs = shape.logs(result).into_iter().filter_map(|pointer| result.pointer(&pointer)?.as_str());
+    logs.filter(|log| !log.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn transforms(redacted: Tally, changes: &[output::Change]) -> Vec<Transform> {
+    let redactions = redacted.into_iter().map(|((rule, kind), count)| Transform {
+        kind: "redact".to_owned(),
+        rule: rule.into(),
+        reason: kind.name().to_owned(),
+        count,
+    });
+    let tidied = changes.iter().map(|change| Transform {
+        kind: if change.kind == output::Transform::Compaction { "compact" } else { "normalize" }.to_owned(),
+        rule: change.rule.to_owned(),
+        reason: change.reason.to_owned(),
+        count: change.count as u64,
+    });
+    redactions.chain(tidied).collect()
+}
+
+fn note(call: Call<'_>, settings: &Settings<'_>, change: &OutputChange) -> String {
+    let done = [("redact", "values redacted"), ("compact", "lines folded"), ("normalize", "details normalized")];
+    let done = done.into_iter().filter_map(|(kind, what)| {
+        let of_kind = change.transforms.iter().filter(|transform| transform.kind == kind);
+        Some(of_kind.map(|transform| transform.count).sum::<u64>())
+            .filter(|&count| count > 0)
+            .map(|count| format!("{what}: {count}"))
+    });
+    let done = done.collect::<Vec<_>>().join(", ");
+    format!("{NOTE_START} ({done}) under {}; audit record {}.", settings.policy_name(), call.id)
+}

@@ -1,0 +1,80 @@
+//! `[output]` for one tool, from all the layers.
+
+use hookgate_ledger::Sealing;
+use hookgate_output::{Redactor, Shape};
+use hookgate_policy::{Output, Policy, Switch};
+use hookgate_secrets::{Kind, Pattern, PatternError, Scanner};
+
+use crate::Fault;
+
+pub(super) struct Settings<'a> {
+    pub policy: &'a Policy,
+    tool: &'a str,
+    pub shape: Shape,
+    pub redact: bool,
+    pub compact: bool,
+    pub normalize: bool,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(policy: &'a Policy, tool: &'a str) -> Self {
+        let shape = Shape::of(tool);
+        // An MCP tool may return a file's contents, so only the policy can say that it returns logs.
+        let tidies = |switch: &Switch| {
+            let is_named = || switch.tools().all(|glob| glob != "*");
+            switch.is_on_for(tool) && (shape == Shape::Shell || shape == Shape::Mcp && is_named())
+        };
+        Self {
+            policy,
+            tool,
+            shape,
+            redact: policy.outputs().any(|output| output.redact.is_on_for(tool)),
+            compact: policy.outputs().any(|output| tidies(&output.compact)),
+            normalize: policy.outputs().any(|output| tidies(&output.normalize)),
+        }
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        self.redact || self.compact || self.normalize
+    }
+
+    /// Scans for each layer that asks for anything to be found. If none does, the base's allow-list still holds.
+    pub fn redactor(&self) -> Result<Redactor, Fault> {
+        let asks = |output: &&Output| {
+            output.redact.is_on_for(self.tool) || output.personal_data || !output.patterns.is_empty()
+        };
+        let mut outputs: Vec<_> = self.policy.outputs().filter(asks).collect();
+        if outputs.is_empty() {
+            outputs.extend(self.policy.outputs().next());
+        }
+        let scanners = outputs.into_iter().map(scanner).collect::<Result<_, _>>();
+        scanners.map(Redactor::new).map_err(|error| Fault::Output(error.to_string()))
+    }
+
+    /// Only the base layer names the key, or a lower one could keep originals from the organisation.
+    pub fn sealing(&self, has_secrets: bool) -> Sealing<'a> {
+        match self.policy.outputs().next().and_then(|output| output.recipient.as_deref()) {
+            _ if !has_secrets => Sealing::Plain,
+            Some(key) => Sealing::To(key),
+            None => Sealing::Local,
+        }
+    }
+
+    /// The highest layer that changes this tool's output, and the hash that names all of them.
+    pub fn policy_name(&self) -> String {
+        let is_on = |output: &Output| {
+            [&output.redact, &output.compact, &output.normalize].iter().any(|switch| switch.is_on_for(self.tool))
+        };
+        let mut layers = self.policy.layers().zip(self.policy.outputs());
+        let layer = layers.find(|(_, output)| is_on(output)).map_or(self.policy.base(), |(layer, _)| layer);
+        format!("the {} policy {:.12}", layer.kind, self.policy.hash())
+    }
+}
+
+fn scanner(output: &Output) -> Result<Scanner, PatternError> {
+    let mut scanner = Scanner::default().with_personal_data(output.personal_data);
+    for own in &output.patterns {
+        scanner = scanner.with_pattern(Pattern::new(&own.name, Kind::Token, own.regex.as_str())?);
+    }
+    output.allow.iter().try_fold(scanner, |scanner, allowed| scanner.with_allowed(allowed.as_str()))
+}
