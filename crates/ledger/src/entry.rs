@@ -144,7 +144,7 @@ pub struct RecordedPayload(Box<RawValue>);
 #[serde(default)]
 pub struct Action {
     pub kind: ActionKind,
-    /// The command, path, host, `server/tool`, effect or tool.
+    /// The program, path, host, `server/tool`, effect or tool.
     pub target: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,

@@ -15,6 +15,7 @@ mod read;
 mod recover;
 mod retention;
 mod stats;
+mod story;
 mod summary;
 mod text;
 mod verify;

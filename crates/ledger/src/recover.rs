@@ -8,7 +8,7 @@ use std::io::Write;
 use crate::error::Doing;
 use crate::head::Head;
 use crate::layout::Segment;
-use crate::{ChainId, Checkpoint, Content, Digest, Entry, Error, Ledger, Line, NoteKind};
+use crate::{ChainId, Checkpoint, Content, Digest, Entry, Error, Flaw, Ledger, Line, NoteKind};
 
 /// How much of a torn line its recovery record keeps.
 const KEPT_TORN_BYTES: usize = 64 << 10;
@@ -38,7 +38,8 @@ pub(crate) fn examine(ledger: &Ledger, known: Option<Head>) -> Result<Recovery, 
     let last = match (known.map(|head| head.last), found) {
         (Some(known), Some(found)) if found.chain == known.chain && found.seq > known.seq => found,
         (Some(known), _) => {
-            let present = found.map_or(0, |found| found.seq);
+            // An edited record is not a lost one.
+            let present = lines_backwards(&whole).next().map_or(0, |line| line.seq);
             if present < known.seq {
                 findings.push(format!(
                     "records {} to {} were written but are gone: a power cut lost them, or they were removed",
@@ -92,6 +93,9 @@ pub(crate) fn is_whole_record(bytes: &[u8]) -> bool {
 
 /// The last record whose envelope can be trusted to say where the chain had got to.
 fn last_record(lines: &[u8]) -> Option<Checkpoint> {
-    let mut lines = lines.rsplit(|&byte| byte == b'\n').filter_map(|line| Line::parse(line).ok());
-    lines.find(|line| line.check() != Err(crate::Flaw::Edited)).map(|line| line.checkpoint())
+    lines_backwards(lines).find(|line| line.check() != Err(Flaw::Edited)).map(|line| line.checkpoint())
+}
+
+fn lines_backwards(lines: &[u8]) -> impl Iterator<Item = Line<'_>> {
+    lines.rsplit(|&byte| byte == b'\n').filter_map(|line| Line::parse(line).ok())
 }

@@ -113,7 +113,8 @@ impl Ledger {
 impl Walk {
     fn step(&mut self, bytes: &[u8], place: &Place, note: &Finder) {
         self.report.records += 1;
-        let expected = self.last.map(|last| last.seq.saturating_add(1));
+        let named_by_segment = || place.file.file_stem()?.to_str()?.parse().ok();
+        let expected = self.last.map(|last| last.seq.saturating_add(1)).or_else(named_by_segment);
         let problem = |seq, id, flaw: Flaw| Problem { seq, id, place: Some(place.clone()), message: flaw.to_string() };
         let line = match Line::parse(bytes) {
             Ok(line) => line,
@@ -121,7 +122,7 @@ impl Walk {
         };
         match line.check() {
             Err(Flaw::Edited) => {
-                return self.skip_bad_line(problem(expected.or(Some(line.seq)), Some(line.id), Flaw::Edited));
+                return self.skip_bad_line(problem(expected, Some(line.id), Flaw::Edited));
             }
             Err(flaw) => self.add(problem(Some(line.seq), Some(line.id), flaw)),
             Ok(()) => {}

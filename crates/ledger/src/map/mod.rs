@@ -154,12 +154,11 @@ fn remember(set: &mut BTreeSet<String>, text: &str) {
     }
 }
 
-/// A command counts towards its program, and an MCP tool towards its server.
+/// An MCP tool counts towards its server.
 fn resource(kind: ActionKind, target: &str) -> &str {
     let name = match (kind, target.strip_prefix("mcp__")) {
-        (ActionKind::Run, _) => target.split_whitespace().next(),
         (ActionKind::Mcp, Some(tool)) => tool.split("__").next(),
-        (ActionKind::Mcp, None) => target.split(['/', ' ']).next(),
+        (ActionKind::Mcp, None) => target.split('/').next(),
         _ => None,
     };
     let name = name.unwrap_or(target);

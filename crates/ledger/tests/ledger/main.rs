@@ -2,4 +2,11 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
 mod append;
+mod export;
+mod originals;
+mod reading;
+mod recovery;
+mod reports;
+mod retention;
 mod scratch;
+mod tampering;

@@ -1,8 +1,13 @@
 //! A throw-away ledger, and entries to put in it.
 
+use std::fs;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use hookgate_ledger::{Action, ActionKind, Checkpoint, Content, Entry, Ledger, Record, RecordId};
+use hookgate_ledger::{
+    Action, ActionKind, ChainId, Checkpoint, Content, Entry, Ledger, Record, RecordId, Verification, seal,
+};
+
 use hookgate_protocol::Verdict;
 use serde_json::json;
 use tempfile::TempDir;
@@ -16,6 +21,54 @@ impl Scratch {
     pub fn new() -> Self {
         let root = TempDir::new().unwrap();
         Self { ledger: Ledger::new(root.path().join("state")), _root: root }
+    }
+
+    /// A ledger of `count` allowed calls, about five to a segment.
+    pub fn segmented(count: usize) -> Self {
+        let mut scratch = Self::new();
+        scratch.ledger = scratch.ledger.clone().with_retention(32 << 10);
+        scratch.fill(count);
+        scratch.ledger = Ledger::new(scratch.ledger.state_dir());
+        scratch
+    }
+
+    pub fn fill(&self, count: usize) -> Checkpoint {
+        let append = |number| self.append(&call(&format!("echo {number}"), Verdict::Allow));
+        (1..=count).map(append).max_by_key(|head| head.seq).unwrap()
+    }
+
+    pub fn verify(&self) -> Verification {
+        self.ledger.verify(None, |_, _| {}).unwrap()
+    }
+
+    /// The number and message of the first problem.
+    pub fn first_problem(&self) -> (Option<u64>, String) {
+        let report = self.verify();
+        assert_eq!((report.intact, report.checkpoint), (false, None));
+        (report.problems[0].seq, report.problems[0].message.clone())
+    }
+
+    pub fn segments(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.ledger.dir()).unwrap().map(|file| file.unwrap().path());
+        let mut segments: Vec<_> = files.filter(|path| path.extension().is_some()).collect();
+        segments.sort();
+        segments
+    }
+
+    pub fn head_file(&self) -> PathBuf {
+        self.ledger.dir().join("head")
+    }
+
+    /// Changes the lines of the last segment.
+    pub fn edit(&self, change: impl FnOnce(&mut Vec<String>)) {
+        let path = self.segments().pop().unwrap();
+        let mut lines = fs::read_to_string(&path).unwrap().lines().map(String::from).collect();
+        change(&mut lines);
+        fs::write(path, lines.iter().flat_map(|line| [line, "\n"]).collect::<String>()).unwrap();
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        self.records().into_iter().filter_map(|record| Some(record.entry.note?.message)).collect()
     }
 
     pub fn append(&self, entry: &Entry) -> Checkpoint {
@@ -34,7 +87,8 @@ pub fn soon() -> Instant {
 
 pub fn call(command: &str, verdict: Verdict) -> Entry {
     let rules = vec![format!("test.{verdict}")];
-    let action = Action { kind: ActionKind::Run, target: command.into(), verdict: Some(verdict), rules: rules.clone() };
+    let target = command.split(' ').next().unwrap().into();
+    let action = Action { kind: ActionKind::Run, target, verdict: Some(verdict), rules: rules.clone() };
     Entry {
         host: "laptop".into(),
         user: "dev".into(),
@@ -52,4 +106,23 @@ pub fn call(command: &str, verdict: Verdict) -> Entry {
         }),
         ..Entry::default()
     }
+}
+
+/// The entry as the first line of a chain.
+pub fn line_at(time: &str, entry: &Entry) -> String {
+    seal(&Checkpoint::start(ChainId([0xc1; 16])), RecordId([0x1d; 8]), time.parse().unwrap(), entry).unwrap().0
+}
+
+pub fn record_at(time: &str, entry: &Entry) -> Record {
+    Record::parse(line_at(time, entry).as_bytes()).unwrap()
+}
+
+pub fn record(entry: &Entry) -> Record {
+    record_at("2026-03-01T12:00:00Z", entry)
+}
+
+/// Settings for a property test that gives the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }
