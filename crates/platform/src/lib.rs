@@ -5,6 +5,7 @@ mod administration;
 mod checked_client;
 mod derived;
 mod files;
+mod limits;
 mod locations;
 pub mod supervised;
 
@@ -13,4 +14,5 @@ pub use administration::{create_shared_dir, device_policy, is_elevated, is_writa
 pub use checked_client::{checked_client, mark_client_checked};
 pub use derived::{open_if_as_protected_as, write_as_protected_as};
 pub use files::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
+pub use limits::survive_file_size_limit;
 pub use locations::{managed_policy_path, project_policy_path, temp_dirs, user_policy_path};

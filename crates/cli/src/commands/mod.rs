@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod audit;
 mod check;
 mod events;
 pub mod hook;
@@ -28,6 +29,7 @@ enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
     Settings(settings::Args),
+    Audit(audit::Args),
     Events(events::Args),
     ShellPrefix(shell_prefix::Args),
     Verify(verify::Args),
@@ -42,6 +44,7 @@ impl Cli {
             Command::Uninstall(args) => uninstall::run(&args),
             Command::Settings(args) => settings::run(&args),
             Command::ShellPrefix(args) => shell_prefix::run(&args),
+            Command::Audit(args) => audit::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Verify(args) => verify::run(&args),
         }

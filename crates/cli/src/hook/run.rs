@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use hookgate_gate::{Call, Fault, Outcome, decide_with, withheld};
 use hookgate_ledger::{DEFAULT_RETENTION, Entry, Ledger, RecordId, Timestamp};
-use hookgate_platform::host_name;
+use hookgate_platform::{host_name, survive_file_size_limit};
 use hookgate_policy::Policy;
 use hookgate_protocol::{Answer, Event, MAX_EVENT_BYTES, Mechanism, OnFault, Payload, Reply};
 
@@ -47,6 +47,7 @@ impl Run {
     }
 
     pub fn work(&self) -> Result<Reply, Fault> {
+        survive_file_size_limit();
         let payload = self.read_payload();
         if let Some(problem) = &self.arguments.problem {
             return Err(Fault::Argument(problem.clone()));

@@ -1,0 +1,99 @@
+//! `hookgate audit stats`: how much the policy interrupts, and what it caught.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use hookgate_ledger::{Counts, Ledger, Stats, StatsBuilder, printable};
+use indicatif::BinaryBytes;
+use jiff::tz::TimeZone;
+
+use super::display::{HEADING, count};
+use super::select::Selection;
+use crate::terminal::{self, DIM, DOUBTFUL};
+
+const DAYS: usize = 31;
+const RULES: usize = 10;
+const BAR_WIDTH: u64 = 20;
+
+/// Count verdicts by day, interruptions, noisy and idle rules, secrets caught and bytes saved
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookgate audit stats --since 7d")]
+pub struct Args {
+    /// The policy whose rules are looked for [default: the one in force]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// List every day and rule
+    #[arg(long)]
+    all: bool,
+    /// Print JSON, with every day and rule
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
+    let rules = super::policy_rules(args.policy.as_deref())?;
+    let mut builder = StatsBuilder::new(TimeZone::system());
+    args.selection.each(ledger, |record| builder.add(record))?;
+    let stats = builder.finish(&rules);
+    if args.json {
+        terminal::print_json(&stats)?;
+    } else {
+        let (mut out, (days, rules)) =
+            (terminal::stdout(), if args.all { (usize::MAX, usize::MAX) } else { (DAYS, RULES) });
+        print_days(&mut out, &stats, days)?;
+        print_rules(&mut out, &stats, rules)?;
+        print_output(&mut out, &stats)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_days(out: &mut impl Write, stats: &Stats, limit: usize) -> io::Result<()> {
+    writeln!(
+        out,
+        "{HEADING}Day          Records   Approve     Allow       Ask      Deny     Fault  Interruptions{HEADING:#}"
+    )?;
+    let hidden = stats.days.len().saturating_sub(limit);
+    more(out, hidden, "earlier day")?;
+    let most = stats.days.iter().map(|day| day.counts.interruptions).max().unwrap_or_default().max(1);
+    let row = |Counts { records, approve, allow, ask, deny, fault, interruptions, .. }| {
+        format!("{records:>10}{approve:>10}{allow:>10}{ask:>10}{deny:>10}{fault:>10}{interruptions:>15}")
+    };
+    for day in stats.days.iter().skip(hidden) {
+        let bar = "▇".repeat((day.counts.interruptions * BAR_WIDTH).div_ceil(most) as usize);
+        writeln!(out, "{}{} {DOUBTFUL}{bar}{DOUBTFUL:#}", day.date, row(day.counts))?;
+    }
+    writeln!(out, "{HEADING}Total     {}{HEADING:#}", row(stats.total))?;
+    writeln!(out, "\n{:.1} interruptions a day, over the days with records", stats.interruptions_per_day)
+}
+
+fn print_rules(out: &mut impl Write, stats: &Stats, limit: usize) -> io::Result<()> {
+    if !stats.noisiest_rules.is_empty() {
+        writeln!(out, "\n{HEADING}Noisiest rules{HEADING:#}\n{DIM}    Deny     Ask   Trial{DIM:#}")?;
+    }
+    for rule in stats.noisiest_rules.iter().take(limit) {
+        writeln!(out, "{:>8}{:>8}{:>8}  {}", rule.deny, rule.ask, rule.trial, printable(&rule.rule))?;
+    }
+    more(out, stats.noisiest_rules.len().saturating_sub(limit), "more rule")?;
+    writeln!(out, "\n{HEADING}Rules that never fired:{HEADING:#} {}", stats.never_fired.len())?;
+    for rule in stats.never_fired.iter().take(limit) {
+        writeln!(out, "{:>8}  {}", rule.verdict, printable(&rule.id))?;
+    }
+    more(out, stats.never_fired.len().saturating_sub(limit), "more rule")
+}
+
+fn print_output(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
+    let secrets = stats.secrets_caught.values().copied().fold(0, u64::saturating_add);
+    writeln!(out, "\n{HEADING}Secrets caught:{HEADING:#} {secrets}")?;
+    for (rule, number) in &stats.secrets_caught {
+        writeln!(out, "{number:>8}  {}", printable(rule))?;
+    }
+    let outputs = count(stats.outputs_changed, "changed output");
+    writeln!(out, "\n{HEADING}Bytes saved:{HEADING:#} {} in {outputs}", BinaryBytes(stats.bytes_saved))
+}
+
+fn more(out: &mut impl Write, hidden: usize, noun: &str) -> io::Result<()> {
+    if hidden == 0 { Ok(()) } else { writeln!(out, "{DIM}  … {} (--all){DIM:#}", count(hidden as u64, noun)) }
+}
