@@ -43,6 +43,8 @@ pub enum Action {
 pub struct Run {
     /// In lower case, without folder or `.exe`.
     pub(crate) program: String,
+    /// The name that the command used, such as `python3.12`.
+    pub(crate) typed: String,
     /// The program's other names.
     pub(crate) aliases: Vec<&'static str>,
     /// Subcommands, then operands.
@@ -248,7 +250,10 @@ impl Run {
     fn summary(&self) -> String {
         let words = self.words.iter().filter(|word| !word.maybe_value).map(|word| word.text.as_str());
         let options = self.options.iter().filter(|option| option.certain);
-        let options = options.filter_map(|option| option.spellings.rsplit(' ').next());
+        let options = options.filter_map(|option| {
+            let mut spellings = option.spellings.split(' ');
+            spellings.clone().find(|spelling| spelling.len() > 3).or(spellings.next())
+        });
         let (subcommands, operands) = (words.clone().take(self.subcommands), words.skip(self.subcommands));
         [self.program.as_str()]
             .into_iter()

@@ -146,13 +146,10 @@ impl<'h> Collector<'h> {
                 return;
             }
         }
-        if matches!(access, Access::Delete | Access::Move | Access::Attributes)
+        if (access == Access::Delete || (access == Access::Attributes && recursive))
             && let Some(folder) = swept_folder(&path)
         {
-            let whole = recursive || access == Access::Delete;
-            if whole || access == Access::Move {
-                self.file("/", &format!("{folder}/"), access, whole);
-            }
+            self.file("/", &format!("{folder}/"), access, true);
         }
         // Removing or renaming a link leaves its target alone.
         let follow_last = !matches!(access, Access::Delete | Access::Move) || written.ends_with(['/', '.']);
@@ -193,7 +190,7 @@ impl<'h> Collector<'h> {
     }
 
     /// What a path's wildcards select now. `**` is judged as a pattern alone, since it would mean walking a tree.
-    fn matches_on_disk(&mut self, pattern: &str, follow_last: bool) -> Vec<String> {
+    pub fn matches_on_disk(&mut self, pattern: &str, follow_last: bool) -> Vec<String> {
         if !pattern.contains(marks::is_wildcard)
             || pattern.contains(marks::is_hole)
             || pattern.contains(marks::ANY_DEPTH)

@@ -12,6 +12,11 @@ pub fn file_name(path: &str) -> &str {
     path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+pub fn is_hidden(path: &str) -> bool {
+    let name = file_name(path);
+    name.starts_with('.') && !matches!(name, "." | "..")
+}
+
 pub fn parent(path: &str) -> &str {
     match path.trim_end_matches('/').rsplit_once('/') {
         Some(("", _)) => "/",

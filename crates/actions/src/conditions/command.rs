@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use hookgate_shell::Dialect;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{Error, SeqAccess, Visitor};
@@ -13,7 +14,7 @@ use super::Certainty;
 use crate::action::{GivenOption, Positional, Run};
 use crate::glob::{self, Case};
 use crate::shorthand::{OneOrMany, ShortOrTable, short_or_table};
-use crate::{Action, Host, Patterns, marks};
+use crate::{Action, Host, Patterns, marks, programs};
 
 short_or_table! {
     /// A program that is run, however it is wrapped or nested. A bare glob or list names programs.
@@ -46,12 +47,24 @@ impl From<Patterns> for CommandTable {
 impl CommandCondition {
     /// The programs as `Action::program` names them, if the condition names only literal ones.
     pub fn programs(&self) -> Option<Vec<String>> {
-        Some(self.0.program.as_ref()?.literals()?.into_iter().map(str::to_ascii_lowercase).collect())
+        let mut names = Vec::new();
+        for written in self.0.program.as_ref()?.literals()? {
+            let written = written.to_ascii_lowercase();
+            let main = programs::find(&written, Dialect::Bash).map(|program| program.path.to_owned());
+            for name in [written].into_iter().chain(main) {
+                if !names.contains(&name) {
+                    names.push(name);
+                }
+            }
+        }
+        Some(names)
     }
 
     pub(super) fn holds(&self, action: &Action, _: &Host, certainty: Certainty) -> bool {
         let (Action::Run(run), wanted) = (action, &self.0) else { return false };
-        let is_program = |pattern: &str| is_named(pattern, &run.program, &run.aliases);
+        let is_program = |pattern: &str| {
+            is_named(pattern, &run.program, &run.aliases) || glob::matches(pattern, &run.typed, Case::Ignored)
+        };
         if !wanted.program.as_ref().is_none_or(|program| program.select(is_program)) {
             return false;
         }

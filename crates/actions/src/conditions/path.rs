@@ -8,7 +8,7 @@ use super::Certainty;
 use super::path_pattern::{self, Reach, Subject};
 use crate::action::{Access, FileAccess};
 use crate::shorthand::{OneOrMany, short_or_table};
-use crate::{Action, Host, Patterns, marks};
+use crate::{Action, Host, Patterns, marks, paths};
 
 short_or_table! {
     /// A file or folder that is touched, by any tool or program. A bare glob or list stands for every access.
@@ -86,7 +86,8 @@ impl AccessName {
 impl PathCondition {
     pub(super) fn holds(&self, action: &Action, host: &Host, certainty: Certainty) -> bool {
         let (Action::File(file), wanted) = (action, &self.0) else { return false };
-        let in_bulk = file.recursive || (file.access == Access::Delete && file.path.contains(marks::STAR));
+        let in_bulk =
+            file.recursive || (file.access == Access::Delete && paths::file_name(&file.path).contains(marks::STAR));
         if !wanted.access.as_ref().is_none_or(|names| names.0.iter().any(|name| name.includes(file.access)))
             || wanted.recursive.is_some_and(|recursive| recursive != in_bulk)
         {

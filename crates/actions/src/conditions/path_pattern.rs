@@ -209,7 +209,7 @@ impl States {
             }
             let (fit, advance) = match step {
                 Step::AnyDepth => (Fit::Trivial, 0),
-                Step::Literal(wanted) if marks::is_literal(name) || certainty == Certainty::Surely => {
+                Step::Literal(wanted) if !name.contains(marks::is_wildcard) || certainty == Certainty::Surely => {
                     (if wanted.eq_ignore_ascii_case(name) { Fit::Aimed } else { Fit::No }, 1)
                 }
                 Step::Literal(wanted) | Step::Glob(wanted) => (fit(wanted, name, certainty), 1),

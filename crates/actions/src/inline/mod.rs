@@ -271,12 +271,15 @@ impl<'code> Reader<'_, '_, '_, 'code> {
     }
 
     fn run(&mut self, words: &[String]) -> String {
+        // `exec` and `run` also name methods that take no command, so text that is not one proves nothing.
+        let outer = std::mem::replace(&mut self.shell.skips_syntax_errors, true);
         let output = self.shell.subshell(|shell| match words {
             [] => String::new(),
             [first, ..] if first.starts_with([marks::UNKNOWN, marks::LOADED]) => String::new(),
             [line, ..] if line.contains(' ') || words.len() == 1 => shell.source(line, Dialect::Bash, ""),
             _ => shell.launch(words, ""),
         });
+        self.shell.skips_syntax_errors = outer;
         self.output += &marks::derived(&output);
         marks::derived(&output)
     }

@@ -27,7 +27,10 @@ pub fn only_filters(program: &str) -> bool {
 pub fn prints_setup(call: &Invocation) -> bool {
     let words = call.run.words.iter().take(2).map(|word| word.text.as_str());
     words.into_iter().any(|word| {
-        matches!(word, "init" | "shellenv" | "env" | "hook" | "activate" | "completion" | "completions" | "docker-env")
+        matches!(
+            word,
+            "init" | "export" | "shellenv" | "env" | "hook" | "activate" | "completion" | "completions" | "docker-env"
+        )
     })
 }
 
@@ -38,6 +41,11 @@ pub fn may_select_secrets(pattern: &str) -> bool {
         "key token secret pass pwd= cred auth api aws azure github gh_ openai anthropic stripe database db_ dsn";
     pattern.chars().filter(char::is_ascii_alphabetic).count() < 2
         || telling.split(' ').any(|word| pattern.contains(word))
+}
+
+/// Whether a count of characters shows too little of a secret to matter.
+pub fn is_short(count: &str) -> bool {
+    count.parse::<usize>().is_ok_and(|count| count <= expand::HARMLESS_PREFIX)
 }
 
 /// What is left of a listing of the environment after a program that selects lines.
@@ -51,6 +59,9 @@ pub fn filtered_environment(call: &Invocation, input: &str) -> String {
 pub fn transformed(call: &Invocation, input: &str) -> String {
     let script = call.operands.first().map(|script| script.replace(' ', "")).unwrap_or_default();
     let drops_values = match call.path() {
+        "cut" if call.has("-c") => {
+            call.values("-c").all(|range| is_short(range.trim_start_matches("1-").trim_start_matches('-')))
+        }
         "cut" => call.values("-f").eq(["1"]) && call.values("-d").eq(["="]),
         "awk" => call.values("-F").eq(["="]) && script == "{print$1}",
         "sed" => script.starts_with('s') && script.get(2..).is_some_and(|rest| rest.starts_with("=.*")),

@@ -9,7 +9,7 @@ use crate::marks::{self, FIELD, UNKNOWN};
 use crate::paths;
 
 /// So few characters of a secret are the usual way to check which key is set.
-const HARMLESS_PREFIX: usize = 12;
+pub const HARMLESS_PREFIX: usize = 12;
 /// Longer values are not searched for a prefix or suffix, which takes quadratic time.
 const MAX_TRIMMED: usize = 512;
 

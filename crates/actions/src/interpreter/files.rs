@@ -5,9 +5,8 @@ use hookgate_shell::{Dialect, Part, Word};
 use super::Interpreter;
 use crate::action::Access;
 use crate::collector::selection;
-use crate::filesystem::FileKind;
 use crate::programs::{Invocation, Role};
-use crate::{EffectKind, marks, paths, urls};
+use crate::{marks, paths};
 
 impl Interpreter<'_, '_> {
     /// PowerShell and `cmd` leave `~`, wildcards and backslashes to the command.
@@ -130,83 +129,14 @@ impl Interpreter<'_, '_> {
             self.touch(path, access, recursive && access != Access::Move);
         }
         self.copy(call, recursive);
+        self.archive(call);
         contents
-    }
-
-    /// The path on this machine, or the one on the other with `remote` set. `None` for a URL.
-    fn copied<'p>(&mut self, call: &Invocation, word: &'p str) -> Option<(&'p str, bool)> {
-        if urls::is_url(word) {
-            if word.starts_with("http") || word.starts_with("rsync") || word.starts_with("scp") {
-                self.out.reach(word);
-            }
-            return None;
-        }
-        let Some((host, path)) = urls::split_remote(word) else { return Some((word, false)) };
-        if call.program.as_ref().is_some_and(|program| program.sends) {
-            self.out.reach(host);
-        }
-        Some((path, true))
-    }
-
-    fn copy(&mut self, call: &Invocation, recursive: bool) {
-        let mut sources = Vec::new();
-        for (role, word) in &call.arguments {
-            if *role == Role::CopyFrom
-                && let Some((path, _)) = self.copied(call, word)
-            {
-                sources.push((*role, path, self.read(path, recursive)));
-            } else if matches!(role, Role::Move | Role::LinkTo) {
-                sources.push((*role, word, self.contents(word).unwrap_or_else(|| marks::LOADED.to_string())));
-            }
-        }
-        for (role, word) in call.arguments.iter().filter(|(role, _)| matches!(role, Role::CopyTo | Role::CopyToNew)) {
-            let Some((destination, remote)) = self.copied(call, word) else {
-                continue;
-            };
-            if remote && sources.iter().any(|(.., contents)| contents.contains(marks::ENVIRONMENT)) {
-                self.out.effect(EffectKind::SecretSent, "the environment");
-            }
-            if remote {
-                continue;
-            }
-            let absolute = self.absolute(destination);
-            let on_disk = self.out.host.disk.kind(&absolute);
-            let is_folder = on_disk == Some(FileKind::Folder) || destination.ends_with(['/', '.']) || sources.len() > 1;
-            let from_template = on_disk.is_none() && sources.iter().any(|(_, source, _)| is_template(source));
-            let access = if *role == Role::CopyToNew || from_template { Access::Create } else { Access::Overwrite };
-            if !is_folder || sources.is_empty() {
-                self.touch(destination, access, false);
-            }
-            for (role, source, contents) in &sources {
-                let name = paths::file_name(source);
-                let inside = if name == ".." { destination.to_owned() } else { format!("{destination}/{name}") };
-                // Without a disk to ask, a name without an extension may be a folder as well.
-                let may_be_folder =
-                    on_disk.is_none() && !paths::file_name(destination).get(1..).is_some_and(|rest| rest.contains('.'));
-                if is_folder || may_be_folder {
-                    self.touch(&inside, access, false);
-                }
-                let made = if is_folder { inside.as_str() } else { destination };
-                if *role == Role::LinkTo {
-                    let link = self.absolute(made);
-                    let target = paths::tidy(&paths::join(paths::parent(&link), source));
-                    self.out.new_links.push((link, target));
-                } else if !contents.chars().all(|c| c == marks::LOADED) {
-                    self.remember(made, contents, false);
-                }
-            }
-        }
     }
 }
 
 /// The variable in PowerShell's `env:NAME`.
 pub fn environment_drive(path: &str) -> Option<String> {
     Some(path.to_ascii_uppercase().strip_prefix("ENV:")?.trim_start_matches(['/', '\\']).to_owned())
-}
-
-fn is_template(path: &str) -> bool {
-    let name = paths::file_name(path).to_ascii_lowercase();
-    name.split(['.', '-', '_']).any(|word| matches!(word, "example" | "sample" | "template" | "dist" | "defaults"))
 }
 
 /// The file in `@file`, `name=@file`, `name@file` and `name=<file`, without curl's `;type=`.

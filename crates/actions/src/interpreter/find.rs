@@ -4,6 +4,7 @@ use super::Interpreter;
 use crate::action::Access;
 use crate::collector::selection;
 use crate::marks::{self, ANY_DEPTH, ONE, STAR};
+use crate::paths;
 
 /// What an expression selects, and what it does with that.
 #[derive(Default)]
@@ -71,7 +72,8 @@ impl Interpreter<'_, '_> {
             self.touch(folder, Access::Inspect, false);
             let mut selected = expression.selected(folder);
             // A starting point may be a file.
-            if expression.names.is_empty() && !expression.narrowed && !expression.only_empty && is_hidden(folder) {
+            if expression.names.is_empty() && !expression.narrowed && !expression.only_empty && paths::is_hidden(folder)
+            {
                 selected.push(folder.to_owned());
             }
             for path in selected {
@@ -88,9 +90,4 @@ impl Interpreter<'_, '_> {
         }
         output
     }
-}
-
-fn is_hidden(path: &str) -> bool {
-    let name = crate::paths::file_name(path);
-    name.starts_with('.') && !matches!(name, "." | "..")
 }

@@ -33,8 +33,12 @@ impl Interpreter<'_, '_> {
             return self.unknown_program(&name, arguments, input);
         }
         let is_path = first.contains(['/', '\\']);
-        if is_path && let Some(script) = self.contents(first) {
-            self.script(Input::Shell, &script, arguments, input);
+        if is_path && let Some(script) = self.contents(first).filter(|code| is_visible(code)) {
+            let output = self.subshell(|this| {
+                this.name_script(first);
+                this.script(Input::Shell, &script, arguments, input)
+            });
+            self.show(&output);
         }
         let program = programs::find(&name, self.dialect);
         let mut call = Invocation::read(&name, program, arguments);
@@ -78,7 +82,9 @@ impl Interpreter<'_, '_> {
     /// Follows a well-known program that stands among the first arguments of an unfamiliar one.
     fn wrapped(&mut self, arguments: &[String], input: &str) -> Option<String> {
         let candidates = arguments.iter().take(arguments.len().saturating_sub(1).min(8));
-        let at = candidates.into_iter().position(|word| !word.starts_with('-') && programs::is_recognisable(word))?;
+        let at = candidates
+            .into_iter()
+            .position(|word| (!word.contains('/') || word.contains("/bin/")) && programs::is_recognisable(word))?;
         Some(self.launch(arguments.get(at..)?, input))
     }
 
@@ -99,7 +105,11 @@ impl Interpreter<'_, '_> {
         if leaves {
             self.send(arguments, input);
         }
-        if builtins::prints_setup(call) { String::new() } else { pass_download(input) }
+        if builtins::prints_setup(call) && !input.contains(marks::DOWNLOADED) {
+            marks::LOADED.to_string()
+        } else {
+            pass_download(input)
+        }
     }
 
     pub fn send(&mut self, arguments: &[String], input: &str) {
@@ -167,6 +177,13 @@ impl Interpreter<'_, '_> {
 
     fn output(&mut self, call: &Invocation, input: &str) -> String {
         match call.output() {
+            Some(Output::Lines)
+                if input.contains(marks::SECRET)
+                    && call.path() == "head"
+                    && call.values("-c").any(builtins::is_short) =>
+            {
+                marks::UNKNOWN.to_string()
+            }
             Some(Output::Lines) if input.contains(marks::ENVIRONMENT) => builtins::filtered_environment(call, input),
             Some(Output::Lines) => input.to_owned(),
             Some(Output::Filter) => builtins::transformed(call, input),
@@ -178,8 +195,10 @@ impl Interpreter<'_, '_> {
                 marks::SECRET.to_string()
             }
             Some(Output::Listing) => call.with_role(Role::Inspect).map(|path| self.listing(call, path)).collect(),
-            Some(Output::Setup | Output::Nothing) => String::new(),
-            None if builtins::prints_setup(call) => String::new(),
+            Some(Output::Nothing) => String::new(),
+            // Like a file's contents, this counts as a script when it is run.
+            Some(Output::Setup) => marks::LOADED.to_string(),
+            None if builtins::prints_setup(call) => marks::LOADED.to_string(),
             None => marks::UNKNOWN.to_string(),
         }
     }
@@ -219,13 +238,26 @@ impl Interpreter<'_, '_> {
         };
         let (first, rest) = words.split_first()?;
         Some(match role {
-            Role::Shell => self.script(Input::Shell, first, rest.get(1..).unwrap_or_default(), input),
+            Role::Shell => {
+                rest.first().into_iter().for_each(|name| self.name_script(name));
+                self.script(Input::Shell, first, rest.get(1..).unwrap_or_default(), input)
+            }
             Role::ShellWords => self.source(&words.join(" "), Dialect::Bash, input),
             Role::PowershellWords if first == "-" => self.source(input, Dialect::PowerShell, ""),
             Role::PowershellWords => self.source(&marks::unglobbed(&words.join(" ")), Dialect::PowerShell, input),
             Role::CmdWords => self.source(&cmd_line(words), Dialect::Cmd, input),
             Role::Script => self.script_file(language.unwrap_or(Input::Code), first, rest, input),
             _ if call.run.program == "xargs" || call.run.program == "parallel" => self.xargs(call, words, input),
+            _ if call.run.program == "fd" => {
+                let folder = call.operands.get(1).map_or(".", String::as_str);
+                let name = call
+                    .operands
+                    .first()
+                    .map(|pattern| pattern.replace(['\\', '^', '$'], ""))
+                    .filter(|name| name.len() > 1);
+                let found = format!("{folder}/{}/{}{}", marks::ANY_DEPTH, name.unwrap_or_default(), marks::STAR);
+                self.xargs(call, words, &found)
+            }
             _ => self.with_assignments(call, words, input),
         })
     }
@@ -262,14 +294,18 @@ impl Interpreter<'_, '_> {
             self.touch(path, Access::Inspect, false);
         }
         let is_pipe = path.starts_with("/dev/fd/");
-        // A file that some program generated is a script like any other.
-        match self
-            .contents(path)
-            .filter(|code| is_pipe || code.contains(|c| c == marks::DOWNLOADED || !marks::is_hole(c)))
-        {
-            Some(code) => self.script(language, &code, arguments, input),
+
+        match self.contents(path).filter(|code| is_pipe || is_visible(code)) {
+            Some(code) => {
+                self.name_script(path);
+                self.script(language, &code, arguments, input)
+            }
             None => pass_download(input),
         }
+    }
+
+    fn name_script(&mut self, path: &str) {
+        ["0", "BASH_SOURCE"].into_iter().for_each(|name| self.variables.set(name, path.to_owned()));
     }
 
     fn script(&mut self, language: Input, code: &str, arguments: &[String], input: &str) -> String {
@@ -283,6 +319,10 @@ impl Interpreter<'_, '_> {
             }
             Input::Powershell => self.source(code, Dialect::PowerShell, input),
             Input::Code => inline::follow(self, code, arguments, input),
+            Input::Patch => {
+                self.patch(code);
+                String::new()
+            }
             Input::Sql | Input::Operands => {
                 self.out.sql(&marks::unglobbed(code));
                 marks::UNKNOWN.to_string()
@@ -291,7 +331,7 @@ impl Interpreter<'_, '_> {
     }
 
     fn xargs(&mut self, call: &Invocation, words: &[String], input: &str) -> String {
-        let default = (call.has("--replace") || call.run.program == "parallel").then_some("{}");
+        let default = (call.has("--replace") || call.run.program != "xargs").then_some("{}");
         let placeholder = call.values("-I").chain(call.values("--replace")).next().or(default);
         let (words, listed) = words.split_at(words.iter().position(|word| word == ":::").unwrap_or(words.len()));
         let mut items: Vec<String> = match placeholder {
@@ -321,6 +361,11 @@ impl Interpreter<'_, '_> {
 /// An unfamiliar program between a download and a shell is taken to pass the download on.
 fn pass_download(input: &str) -> String {
     if input.contains(marks::DOWNLOADED) { marks::DOWNLOADED } else { marks::UNKNOWN }.to_string()
+}
+
+/// A file that some program generated is a script like any other, which no hook sees into.
+fn is_visible(code: &str) -> bool {
+    code.contains(|c| c == marks::DOWNLOADED || !marks::is_hole(c))
 }
 
 fn looks_like_path(word: &str) -> bool {

@@ -4,20 +4,21 @@
 //! that cannot be known (see `marks`). So `echo ~ | xargs rm -r` and `sh -c "$(curl ...)"` need no special cases.
 
 mod builtins;
+mod copies;
 mod expand;
 mod files;
 mod find;
 mod git;
 mod launch;
+mod streams;
 mod variables;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hookgate_shell::{Command, Connector, Dialect, Item, Kind, List, Pipeline, Redirect, RedirectKind, Simple, Word};
+use hookgate_shell::{Command, Connector, Dialect, Item, Kind, List, Pipeline, Simple, Word};
 
 use self::variables::{ARGUMENTS, CWD, Variables};
-use crate::action::Access;
 use crate::collector::Collector;
 use crate::{Action, EffectKind, UnknownKind, marks};
 
@@ -47,6 +48,8 @@ pub struct Interpreter<'c, 'h> {
     choices: usize,
     /// Inside a pipeline or in the background.
     forked: bool,
+    /// The text being followed may be no command at all.
+    pub skips_syntax_errors: bool,
     longest_source: usize,
     depth: usize,
 }
@@ -70,6 +73,7 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             choice: 0,
             choices: 1,
             forked: false,
+            skips_syntax_errors: false,
             longest_source: 0,
             depth: 0,
         }
@@ -261,7 +265,9 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             }
             Kind::Values(words) => self.fields(words).join("\n").replace(marks::FIELD, "\n"),
             Kind::Unknown(unknown) => {
-                self.out.unknown(UnknownKind::Syntax, &unknown.reason);
+                if !self.skips_syntax_errors {
+                    self.out.unknown(UnknownKind::Syntax, &unknown.reason);
+                }
                 self.list(&unknown.partial, input)
             }
         }
@@ -342,91 +348,6 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             output += &self.launch(words, input);
         }
         output
-    }
-
-    /// Expands words whose value goes into variables. A file that is only filtered on its way there is not shown.
-    fn loading<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.out.actions.len();
-        let outer = std::mem::replace(&mut self.out.keeps_repeats, true);
-        let value = expand(self);
-        self.out.keeps_repeats = outer;
-        let added = self.out.actions.get_mut(start..).unwrap_or_default();
-        let only_filters = added.iter().all(|action| match action {
-            Action::Run(run) => builtins::only_filters(&run.program),
-            Action::File(file) => matches!(file.access, Access::Read | Access::Inspect),
-            _ => false,
-        });
-        for (at, action) in added.iter_mut().enumerate().filter(|_| only_filters) {
-            if let Action::File(file) = action
-                && file.access == Access::Read
-            {
-                file.access = Access::Inspect;
-                self.held_reads.push(start + at);
-            }
-        }
-        value
-    }
-
-    /// What was loaded into variables is being used, so it has been read after all.
-    fn release_reads(&mut self, words: &[String]) {
-        if words.first().is_some_and(|name| matches!(name.as_str(), "[" | "test")) {
-            return;
-        }
-        for at in std::mem::take(&mut self.held_reads) {
-            if let Some(Action::File(file)) = self.out.actions.get_mut(at) {
-                file.access = Access::Read;
-            }
-        }
-    }
-
-    fn redirected_input(&mut self, redirects: &[Redirect]) -> Option<String> {
-        let mut input = None;
-        for redirect in redirects {
-            let text = match &redirect.kind {
-                RedirectKind::Read(word) | RedirectKind::ReadWrite(word) => {
-                    self.fields(std::slice::from_ref(word)).iter().map(|path| self.read(path, false)).collect()
-                }
-                RedirectKind::HereString(_) | RedirectKind::Heredoc(_) => {
-                    let text = self.text(redirect.word());
-                    if text.contains(marks::LOADED) {
-                        self.release_reads(&[]);
-                    }
-                    text
-                }
-                _ => continue,
-            };
-            input = Some(text);
-        }
-        input
-    }
-
-    fn redirected_output(&mut self, redirects: &[Redirect], mut output: String) -> String {
-        for redirect in redirects {
-            let takes_output = matches!(redirect.descriptor, None | Some(1));
-            match &redirect.kind {
-                RedirectKind::Write(word) | RedirectKind::Append(word) | RedirectKind::ReadWrite(word) => {
-                    let contents = if takes_output { std::mem::take(&mut output) } else { String::new() };
-                    self.redirect_into(word, &contents, matches!(redirect.kind, RedirectKind::Append(_)));
-                }
-                RedirectKind::Duplicate(word) => {
-                    let closes = self.text(word) == "-";
-                    if takes_output && !closes {
-                        self.show_aside(&output);
-                    }
-                }
-                _ => {}
-            }
-        }
-        output
-    }
-
-    /// Output that goes to the terminal past any pipe or substitution.
-    fn show_aside(&mut self, output: &str) {
-        self.show(output);
-        if output.contains(marks::LOADED) {
-            // As an action of its own, this keeps the read from counting as only filtered.
-            self.out.unknown(UnknownKind::Path, "");
-        }
     }
 }
 

@@ -29,6 +29,7 @@ impl Invocation {
         };
         reader.call.run.program =
             program.as_ref().map_or(name, |program| program.path.trim_start_matches("cmd:")).to_owned();
+        name.clone_into(&mut reader.call.run.typed);
         if let Some(program) = program {
             reader.call.run.aliases = program.aliases.iter().filter(|alias| !alias.contains(':')).copied().collect();
             reader.enter(program);

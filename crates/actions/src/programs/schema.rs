@@ -62,6 +62,7 @@ pub enum Input {
     Powershell,
     Code,
     Sql,
+    Patch,
     Operands,
 }
 

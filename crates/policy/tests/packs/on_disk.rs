@@ -91,6 +91,7 @@ fn a_template_does_not_replace_a_real_env_file() {
     Machine::with(&[("home/app/.env", "")]).expect(&[
         ("deny", "cp .env.example .env"),
         ("allow", "cp -n .env.example .env"),
+        ("allow", "[ -f .env ] || cp .env.example .env"),
         ("allow", "cp .env.example .env.local"),
     ]);
 }

@@ -1,0 +1,132 @@
+//! Copies, moves, links, archives and patches: what they write is not spelt out in their arguments.
+
+use super::Interpreter;
+use crate::action::Access;
+use crate::programs::{Invocation, Role};
+use crate::{Action, FileKind, marks, paths, urls};
+
+/// How far back a test such as `[ -f .env ] ||` is looked for.
+const RECENT_ACTIONS: usize = 8;
+
+struct Source<'c> {
+    path: &'c str,
+    is_linked: bool,
+    contents: String,
+}
+
+impl Interpreter<'_, '_> {
+    /// The path in the word, and whether it is on another machine. `None` for a URL.
+    fn located<'p>(&mut self, call: &Invocation, word: &'p str) -> Option<(&'p str, bool)> {
+        if urls::is_url(word) {
+            if ["http", "rsync", "scp"].iter().any(|scheme| word.starts_with(scheme)) {
+                self.out.reach(word);
+            }
+            return None;
+        }
+        let Some((host, path)) = urls::split_remote(word) else { return Some((word, false)) };
+        if call.program.as_ref().is_some_and(|program| program.sends) {
+            self.out.reach(host);
+        }
+        Some((path, true))
+    }
+
+    pub(super) fn copy(&mut self, call: &Invocation, recursive: bool) {
+        let mut sources = Vec::new();
+        for (role, word) in &call.arguments {
+            if *role == Role::CopyFrom
+                && let Some((path, _)) = self.located(call, word)
+            {
+                sources.push(Source { path, is_linked: false, contents: self.read(path, recursive) });
+            } else if matches!(role, Role::Move | Role::LinkTo) {
+                let contents = self.contents(word).unwrap_or_else(|| marks::LOADED.to_string());
+                sources.push(Source { path: word, is_linked: *role == Role::LinkTo, contents });
+            }
+        }
+        for (role, word) in call.arguments.iter().filter(|(role, _)| matches!(role, Role::CopyTo | Role::CopyToNew)) {
+            if let Some((destination, false)) = self.located(call, word) {
+                self.copy_into(call, &sources, destination, *role == Role::CopyToNew);
+            }
+        }
+    }
+
+    fn copy_into(&mut self, call: &Invocation, sources: &[Source], destination: &str, keeps_existing: bool) {
+        let absolute = self.absolute(destination);
+        let on_disk = self.out.host.disk.kind(&absolute);
+        let is_folder = on_disk == Some(FileKind::Folder) || destination.ends_with(['/', '.']) || sources.len() > 1;
+        // Without a disk to ask, a name without an extension may be a folder as well.
+        let may_be_folder = on_disk.is_none() && !paths::file_name(destination).trim_start_matches('.').contains('.');
+        let sets_up =
+            sources.iter().any(|source| is_template(source.path)) && (on_disk.is_none() || self.was_tested(&absolute));
+        let access = if keeps_existing || sets_up { Access::Create } else { Access::Overwrite };
+        if !is_folder || sources.is_empty() {
+            self.touch(destination, access, false);
+        }
+        for source in sources {
+            let name = paths::file_name(source.path);
+            let inside = format!("{destination}/{name}");
+            if name.chars().all(|c| marks::is_mark(c) || c == '.')
+                || (call.run.program == "rsync" && source.path.ends_with('/'))
+            {
+                self.fill(destination);
+                let pattern = self.absolute(source.path);
+                for found in self.out.matches_on_disk(&pattern, false) {
+                    self.touch(&format!("{destination}/{}", paths::file_name(&found)), access, false);
+                }
+            } else if is_folder || may_be_folder {
+                self.touch(&inside, access, false);
+            }
+            let made = if is_folder { inside.as_str() } else { destination };
+            let may_bring_folder =
+                source.is_linked || call.is_recursive() || call.with_role(Role::Move).next().is_some();
+            if may_bring_folder && on_disk != Some(FileKind::File) && paths::is_hidden(made) {
+                self.fill(made);
+            }
+            if source.is_linked {
+                let link = self.absolute(made);
+                let target = paths::tidy(&paths::join(paths::parent(&link), source.path));
+                self.out.new_links.push((link, target));
+            } else if !source.contents.chars().all(|c| c == marks::LOADED) {
+                self.remember(made, &source.contents, false);
+            }
+        }
+    }
+
+    fn was_tested(&self, path: &str) -> bool {
+        let is_test = |action: &Action| matches!(action, Action::File(file) if file.access == Access::Inspect && file.path == path);
+        self.out.actions.iter().rev().take(RECENT_ACTIONS).any(is_test)
+    }
+
+    /// Files whose names are not known are put into a folder.
+    ///
+    /// A hidden folder holds a few files of settings, and any of them may be replaced. In any other, such as
+    /// `/usr/local/bin`, new files nearly always have names of their own.
+    fn fill(&mut self, folder: &str) {
+        let folder = self.absolute(folder);
+        let is_hidden = paths::is_hidden(&folder);
+        let (path, access) =
+            if is_hidden { (format!("{folder}/{}", marks::STAR), Access::Overwrite) } else { (folder, Access::Create) };
+        self.touch(&path, access, false);
+    }
+
+    pub(super) fn archive(&mut self, call: &Invocation) {
+        match call.path() {
+            "tar" if call.has("--create|--append|--update") => {
+                call.values("--file").for_each(|file| self.touch(file, Access::Overwrite, false));
+            }
+            "tar" if call.has("--extract") && !call.has("--to-stdout") => self.fill("."),
+            "unzip" if !call.has("-p|-c|-l") => self.fill(call.values("-d").next().unwrap_or(".")),
+            _ => {}
+        }
+    }
+
+    /// The files that a unified diff changes.
+    pub(super) fn patch(&mut self, diff: &str) {
+        let names = diff.lines().filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
+        names.for_each(|name| self.touch(name.strip_prefix("b/").unwrap_or(name), Access::Overwrite, false));
+    }
+}
+
+fn is_template(path: &str) -> bool {
+    let name = paths::file_name(path).to_ascii_lowercase();
+    name.split(['.', '-', '_']).any(|word| matches!(word, "example" | "sample" | "template" | "dist" | "defaults"))
+}

@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use crate::{bash, call};
+
+fn shown(command: &str) -> Vec<String> {
+    bash(command).unwrap().iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn a_command_is_its_programs_files_and_hosts() {
+    assert_eq!(
+        shown("cd src && sudo curl -sd @a.json https://me@API.example.invalid:8443/x > ../out"),
+        [
+            "run cd src",
+            "run sudo",
+            "run curl --silent --data https://me@API.example.invalid:8443/x",
+            "reach api.example.invalid",
+            "read /home/dev/app/src/a.json",
+            "write /home/dev/app/out",
+        ]
+    );
+}
+
+#[test]
+fn each_refspec_is_a_push_of_its_own() {
+    assert_eq!(
+        shown("git push origin a +b:refs/heads/c :d"),
+        ["run git push a", "run git push --force c", "run git push --delete d"]
+    );
+}
+
+#[test]
+fn sql_loses_its_comments_and_strings() {
+    let actions = call("mcp__db__query", &json!({ "sql": "SELECT 'a; DROP b'; -- c\nDrop/**/TABLE \"T\"" })).unwrap();
+    assert_eq!(
+        actions.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["call query on the MCP server db", "run SQL (select '')", "run SQL (drop table t)"]
+    );
+}
+
+#[test]
+fn the_access_map_gets_a_kind_and_a_target() {
+    let mapped = |tool, input| -> Vec<_> {
+        call(tool, &input).unwrap().iter().map(|action| format!("{} {}", action.kind(), action.target())).collect()
+    };
+    assert_eq!(mapped("Edit", json!({ "file_path": r"C:\Users\dev\a.rs" })), ["write /c/Users/dev/a.rs"]);
+    assert_eq!(mapped("Bash", json!({ "command": "/bin/RM *.o" })), ["run rm", "delete /home/dev/app/*.o"]);
+    assert_eq!(mapped("mcp__mail__send", json!({})), ["mcp mail/send"]);
+    assert_eq!(mapped("TodoWrite", json!({})), ["call TodoWrite"]);
+    assert_eq!(mapped("Bash", json!({ "command": "# nothing" })), ["call Bash"]);
+    assert_eq!(mapped("Bash", json!({ "command": 7 })), ["unknown a command that cannot be parsed"]);
+}

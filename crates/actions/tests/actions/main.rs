@@ -1,0 +1,20 @@
+//! Calls to actions, and conditions on them. Every command here is data: none is ever run.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod calls;
+mod conditions;
+mod limits;
+
+use hookgate_actions::{Action, Host, LimitError, actions_of};
+use hookgate_protocol::{Event, Payload};
+use serde_json::{Value, json};
+
+fn call(tool: &str, input: &Value) -> Result<Vec<Action>, LimitError> {
+    let payload = Payload::try_from(json!({ "tool_name": tool, "tool_input": input })).unwrap();
+    actions_of(&Event::PreToolUse, &payload, &Host::example())
+}
+
+fn bash(command: &str) -> Result<Vec<Action>, LimitError> {
+    call("Bash", &json!({ "command": command }))
+}
