@@ -7,6 +7,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use hookgate_policy::PolicyError;
 use hookgate_protocol::Verdict;
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -29,6 +30,12 @@ pub fn stdout() -> impl Write {
 
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     Ok(writeln!(stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+}
+
+/// A bar over bytes, drawn on standard error if that is a terminal.
+pub fn progress_bar(bytes: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {binary_bytes}/{binary_total_bytes} {eta}");
+    ProgressBar::new(bytes).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// A policy's error or finding, with the line of the file that it points at.

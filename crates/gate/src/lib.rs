@@ -9,13 +9,16 @@ mod message;
 mod output;
 mod record;
 mod replay;
+mod replay_report;
 mod scrub;
 
 pub use call::{Call, Outcome};
 pub use client::ClientVersion;
 pub use decide::{Judgement, decide, decide_with, judge};
 pub use fault::Fault;
+pub use message::DENIED;
 pub use output::{
     NoStore, OutputStore, PLACEHOLDER_RULE, Piece, ShellOutput, WITHHELD, placeholder_objection, withheld,
 };
 pub use replay::{Replayed, replay, replay_call};
+pub use replay_report::{Change, ReplayReport};

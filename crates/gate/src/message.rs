@@ -7,6 +7,9 @@ use hookgate_protocol::{Event, Unmatched, Verdict};
 
 use crate::Judgement;
 
+/// How every deny begins.
+pub const DENIED: &str = "hookgate denied this.";
+
 /// A long command can meet a rule many times over; a few are enough to act on.
 const MATCHES_SHOWN: usize = 5;
 
@@ -30,7 +33,7 @@ fn why(event: &Event, ground: Ground<'_>, action: &str) -> String {
 
 pub(crate) fn reason(event: &Event, judgement: &Judgement<'_>) -> String {
     let mut text = String::from(match judgement.verdict {
-        Some(Verdict::Deny) => "hookgate denied this.",
+        Some(Verdict::Deny) => DENIED,
         Some(Verdict::Ask) => "hookgate asks for confirmation.",
         _ => "hookgate approved this.",
     });

@@ -38,6 +38,8 @@ const BUDGET: usize = 256 << 10;
 const VALUE_COST: usize = 16;
 /// A cut-off secret is recognised by this much of its start.
 const TELLING_PREFIX: usize = 8;
+/// Each costs a pass over every text, so only this many are looked for outside the place where they were found.
+const MOST_SECRETS: usize = 64;
 
 pub(crate) struct Scrubber {
     scanner: Scanner,
@@ -83,7 +85,7 @@ impl Scrubber {
         let found =
             findings.iter().filter_map(|finding| Some((text.get(finding.range.clone())?.to_owned(), finding.kind)));
         self.secrets.extend(found);
-        replace(text, &findings).into_owned()
+        self.without_known_secrets(replace(text, &findings).into_owned())
     }
 
     /// For an id or a name, which the payload's sender could make as long as it likes.
@@ -95,8 +97,13 @@ impl Scrubber {
 
     /// For text made from the call, once its payload has been scrubbed.
     pub fn derived_text(&self, text: &str) -> String {
-        let known = self.secrets.iter().filter(|(secret, _)| secret.len() >= 4);
-        known.fold(self.scanner.redact(text).into_owned(), |text, (secret, kind)| without(&text, secret, *kind))
+        self.without_known_secrets(self.scanner.redact(text).into_owned())
+    }
+
+    /// A very short value is left to the scanner: replacing it everywhere would garble ordinary words.
+    fn without_known_secrets(&self, text: String) -> String {
+        let known = self.secrets.iter().filter(|(secret, _)| secret.len() >= TELLING_PREFIX).take(MOST_SECRETS);
+        known.fold(text, |text, (secret, kind)| without(&text, secret, *kind))
     }
 }
 

@@ -41,8 +41,7 @@ impl Policy {
         if let Some(project) = &locations.project {
             let path = project_policy_path(project);
             if is_there(&path) && !policy.has_layer_at(&path) {
-                let project = project.canonicalize().map_err(|cause| PolicyError::new(path.display(), cause))?;
-                policy.lower.push(Loader::new(LayerKind::Project, Some(&project)).file(&path)?);
+                policy.lower.push(Self::of_project(project)?.base);
             }
         }
         Ok(policy)
@@ -51,6 +50,13 @@ impl Policy {
     /// One file as the managed layer, with nothing below it.
     pub fn from_file(path: &Path) -> Result<Self, PolicyError> {
         Loader::new(LayerKind::Managed, None).file(path).map(Self::of)
+    }
+
+    /// A project's layer alone, for checking it. The hook never takes it as the base.
+    pub fn of_project(project: &Path) -> Result<Self, PolicyError> {
+        let path = project_policy_path(project);
+        let project = project.canonicalize().map_err(|cause| PolicyError::new(path.display(), cause))?;
+        Loader::new(LayerKind::Project, Some(&project)).file(&path).map(Self::of)
     }
 
     /// A text as the managed layer. It may include packs, but no files.

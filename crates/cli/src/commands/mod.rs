@@ -5,6 +5,7 @@ mod check;
 mod events;
 pub mod hook;
 mod install;
+mod policy;
 mod settings;
 pub mod shell_prefix;
 mod uninstall;
@@ -30,6 +31,7 @@ enum Command {
     Uninstall(uninstall::Args),
     Settings(settings::Args),
     Audit(audit::Args),
+    Policy(policy::Args),
     Events(events::Args),
     ShellPrefix(shell_prefix::Args),
     Verify(verify::Args),
@@ -39,6 +41,7 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Hook(_) => hook::run(),
+            Command::Policy(args) => policy::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Install(args) => install::run(&args),
             Command::Uninstall(args) => uninstall::run(&args),

@@ -60,3 +60,18 @@ fn reply_to_fault(run: &Arc<Run>, fault: Fault) -> Reply {
     let _ = wait();
     reply
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_gives_the_events_fault_reply() {
+        let state = tempfile::tempdir().unwrap();
+        let words = ["PreToolUse".into(), "--state-dir".into(), state.path().into()];
+        let run = Arc::new(Run::new(Arguments::parse(words.into_iter()), Instant::now()));
+        let reply = reply_to_fault(&run, guarded(&run, || panic!("a bug")).unwrap_err());
+        assert_eq!(reply.exit_code, 0);
+        assert!(reply.stdout.contains(r#""permissionDecision":"deny""#) && reply.stdout.contains("an internal error"));
+    }
+}

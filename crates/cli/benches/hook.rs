@@ -1,0 +1,223 @@
+//! Whole hook processes beside an empty one (`cat` of the same input), interleaved so that noise hits all alike.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a benchmark fails by panicking")]
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const HOOKGATE: &str = env!("CARGO_BIN_EXE_hookgate");
+
+const COMMANDS: [&str; 12] = [
+    "git status",
+    "cargo test --workspace 2>&1 | tail -40",
+    "rg -n 'fn main' src --type rust",
+    "cd web && npm run build && ls -la dist",
+    "git add -A && git commit -m \"$(cat <<'EOF'\nRetry uploads\n\nThe server may restart.\nEOF\n)\"",
+    "for f in a.log b.log; do wc -l \"$f\"; done",
+    "python3 -m pytest tests/test_api.py -x -q",
+    "rm -rf build/tmp && mkdir -p build/tmp",
+    "curl -fsS https://api.example.invalid/status | jq .state",
+    "sed -n '10,40p' src/main.rs",
+    "docker compose logs --tail 50 web",
+    "git push --force origin main",
+];
+
+struct Bench {
+    root: TempDir,
+}
+
+/// A program that answers an event on stdin.
+struct Contender {
+    name: String,
+    words: Vec<OsString>,
+}
+
+impl Contender {
+    fn new(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { name: name.to_owned(), words: words.into_iter().map(Into::into).collect() }
+    }
+}
+
+impl Bench {
+    fn new() -> Self {
+        let bench = Self { root: TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap() };
+        fs::create_dir_all(bench.path("app/src")).unwrap();
+        bench
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) -> PathBuf {
+        fs::write(self.path(name), text).unwrap();
+        self.path(name)
+    }
+
+    fn event(&self, name: &str, mut fields: Value) -> PathBuf {
+        let usual = json!({
+            "session_id": "0b9c1d52-6a3e-4f0e-9c55-2f6f1f0a7d11", "transcript_path": self.path("transcript.jsonl"),
+            "cwd": self.path("app"), "permission_mode": "default", "hook_event_name": "PreToolUse",
+            "tool_use_id": "toolu_01", "tool_name": "Bash",
+        });
+        for (key, value) in usual.as_object().unwrap() {
+            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+        }
+        self.write(&format!("{name}.json"), &fields.to_string())
+    }
+
+    fn bash(&self, name: &str, command: &str) -> PathBuf {
+        self.event(name, json!({ "tool_input": { "command": command } }))
+    }
+
+    fn mix(&self) -> Vec<PathBuf> {
+        let file_path = self.path("app/src/main.rs");
+        let tools = [
+            ("Read", json!({ "file_path": file_path })),
+            ("Edit", json!({ "file_path": file_path, "old_string": "retries = 2", "new_string": "retries = 3" })),
+            ("Write", json!({ "file_path": file_path, "content": "let total = price * count;\n".repeat(80) })),
+            ("Grep", json!({ "pattern": "retry", "path": self.path("app/src"), "output_mode": "content" })),
+        ];
+        let tools = tools.map(|(tool, input)| self.event(tool, json!({ "tool_name": tool, "tool_input": input })));
+        COMMANDS.iter().enumerate().map(|(n, command)| self.bash(&n.to_string(), command)).chain(tools).collect()
+    }
+
+    fn hookgate(&self, name: &str, policy: Option<&str>) -> Contender {
+        let mut contender = Contender::new(name, [HOOKGATE, "hook", "--state-dir"]);
+        contender.words.push(self.path("state").into());
+        let file = policy.map(|text| self.write(&format!("{name}.toml"), text));
+        contender.words.extend(file.into_iter().flat_map(|file| ["--policy".into(), file.into()]));
+        contender
+    }
+
+    fn command(&self, words: &[OsString], input: &Path) -> Command {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env_clear().env("HOME", self.path("")).env("PATH", env::var_os("PATH").unwrap());
+        command.env("CLAUDE_PROJECT_DIR", self.path("app"));
+        command.stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// A fault is quick too, so the figures count only if there was none.
+    fn check_no_fault(&self, contender: &Contender, input: &Path) {
+        let output = self.command(&contender.words, input).stderr(Stdio::piped()).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            matches!(output.status.code(), Some(0 | 2)) && !said.contains("hookgate fault"),
+            "{}: {said}",
+            contender.name
+        );
+    }
+
+    /// Measured by a fresh copy of this program, because a child's peak starts from its parent's.
+    fn peak_megabytes(&self, contender: &Contender, input: &Path) -> f64 {
+        let words = [&[env::current_exe().unwrap().into(), "--peak".into()], contender.words.as_slice()].concat();
+        let output = self.command(&words, input).stdout(Stdio::piped()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().parse::<f64>().unwrap() / 1024.0
+    }
+
+    fn compare(&self, title: &str, contenders: Vec<Contender>, inputs: &[PathBuf], rounds: usize) {
+        let all: Vec<_> = [Contender::new("empty process", ["/bin/cat"])].into_iter().chain(contenders).collect();
+        all.iter().for_each(|contender| inputs.iter().for_each(|input| self.check_no_fault(contender, input)));
+        let mut times = vec![Vec::new(); all.len()];
+        for (turn, input) in inputs.iter().cycle().take(rounds * inputs.len()).enumerate() {
+            // The order rotates, since a process runs faster after one that has warmed the same caches.
+            for index in (0..all.len()).map(|offset| (turn + turn / inputs.len() + offset) % all.len()) {
+                let mut command = self.command(&all[index].words, input);
+                let started = Instant::now();
+                command.status().unwrap();
+                times[index].push(started.elapsed());
+            }
+        }
+        times.iter_mut().for_each(|times| times.sort());
+        let at = |times: &[Duration], percent: usize| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3;
+        println!("\n{title}, {} runs each", times[0].len());
+        for (contender, own) in all.iter().zip(&times) {
+            let (median, p99) = (at(own, 50), at(own, 99));
+            let (median_ratio, p99_ratio) = (median / at(&times[0], 50), p99 / at(&times[0], 99));
+            let peak = inputs.iter().map(|input| self.peak_megabytes(contender, input)).fold(0.0, f64::max);
+            println!(
+                "  {:28} median {median:7.2} ms {median_ratio:6.2}x   p99 {p99:7.2} ms {p99_ratio:6.2}x   {peak:6.1} MB",
+                contender.name
+            );
+        }
+    }
+
+    fn at_once(&self, hooks: usize, inputs: &[PathBuf]) {
+        let contender = &self.hookgate("hookgate", None);
+        let timed = |input| {
+            let started = Instant::now();
+            self.check_no_fault(contender, input);
+            started.elapsed()
+        };
+        let round = |_| {
+            thread::scope(|scope| {
+                let running: Vec<_> =
+                    inputs.iter().cycle().take(hooks).map(|input| scope.spawn(|| timed(input))).collect();
+                running.into_iter().map(|hook| hook.join().unwrap()).max()
+            })
+        };
+        let slowest = (0..20).filter_map(round).max().unwrap();
+        println!("\n{hooks} hooks at once, 20 rounds: all answered with no fault, the slowest in {slowest:.1?}");
+    }
+}
+
+fn organisation_policy(rules: usize) -> String {
+    let condition = |n: usize| match n % 10 {
+        0..=4 => format!("command = {{ program = 'tool{n}', subcommand = 'deploy', option = {{ env = 'prod*' }} }}"),
+        5 => format!(
+            "command = {{ program = ['git', 'kubectl', 'docker'], subcommand = 'push', operand = 'locked{n}' }}"
+        ),
+        6..=7 => format!("path = {{ glob = '{{project}}/services/s{n}/private/**', access = 'write' }}"),
+        8 => format!("host = '*.internal{n}.example'"),
+        _ => format!("mcp = {{ server = 'server{n}', tool = 'delete_*' }}"),
+    };
+    let rule =
+        |n| format!("[[rule]]\nid = 'org.{n}'\nverdict = 'deny'\nreason = 'Use pipeline {n}.'\n{}\n", condition(n));
+    "include = ['standard']\n".to_owned() + &(0..rules).map(rule).collect::<String>()
+}
+
+/// `HOOKGATE_PEERS` has one `name=command line` on each line.
+fn peers() -> Vec<Contender> {
+    let lines = env::var("HOOKGATE_PEERS").unwrap_or_default();
+    lines
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .map(|(name, line)| Contender::new(name, line.split(' ')))
+        .collect()
+}
+
+fn main() {
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    if words.first().is_some_and(|word| word == "--peak") {
+        Command::new(&words[1]).args(&words[2..]).stdout(Stdio::null()).status().unwrap();
+        return println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss());
+    }
+    let bench = Bench::new();
+    let standard = || bench.hookgate("hookgate", None);
+    let mix = bench.mix();
+    let large = bench.hookgate("hookgate, 1,000 more rules", Some(&organisation_policy(1000)));
+    bench.compare("A mix of calls", vec![standard(), large], &mix, 100);
+    if !peers().is_empty() {
+        let contenders = [standard()].into_iter().chain(peers()).collect();
+        bench.compare("Its Bash calls, beside peers", contenders, &mix[..COMMANDS.len()], 10);
+    }
+    let text = |bytes: usize| "let total = price * count; // fine\n".repeat(bytes / 35);
+    for megabytes in [1, 2] {
+        let input = bench.bash("heredoc", &format!("cat > notes.txt <<'EOF'\n{}EOF", text(megabytes * 1_000_000)));
+        bench.compare(&format!("A heredoc of {megabytes} MB"), vec![standard()], &[input], 30);
+    }
+    for megabytes in [1, 8, 64] {
+        let write = json!({ "file_path": bench.path("app/notes.txt"), "content": text(megabytes * 1_000_000) });
+        let input = bench.event("write", json!({ "tool_name": "Write", "tool_input": write }));
+        bench.compare(&format!("A Write of {megabytes} MB"), vec![standard()], &[input], 5 + 25 / megabytes);
+    }
+    bench.at_once(32, &mix);
+}

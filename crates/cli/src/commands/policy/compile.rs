@@ -1,0 +1,18 @@
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use super::Chosen;
+
+/// Leave a compiled copy beside each large policy file, for accounts that cannot write there themselves
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sudo hookgate policy compile /etc/hookgate/policy.toml")]
+pub struct Args {
+    #[command(flatten)]
+    chosen: Chosen,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    args.chosen.load()?.keep_compiled().context("cannot write the compiled copy; run this as the policy's owner")?;
+    Ok(ExitCode::SUCCESS)
+}

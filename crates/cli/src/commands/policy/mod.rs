@@ -1,0 +1,98 @@
+//! `hookgate policy`: tools for the authors of policies.
+
+mod compile;
+mod init;
+mod lint;
+mod replay;
+mod schema;
+mod show;
+mod test;
+mod transcript;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use annotate_snippets::Level;
+use hookgate_platform::project_policy_path;
+use hookgate_policy::{Policy, PolicyError};
+use serde::Serialize;
+
+use crate::machine::{Machine, current_project};
+use crate::terminal;
+
+/// Write, check and try out policies
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookgate policy init && hookgate policy test")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Init(init::Args),
+    Lint(lint::Args),
+    Test(test::Args),
+    Show(show::Args),
+    Schema(schema::Args),
+    Replay(replay::Args),
+    Compile(compile::Args),
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    match &args.command {
+        Command::Init(args) => init::run(args),
+        Command::Lint(args) => lint::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Schema(args) => schema::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Compile(args) => compile::run(args),
+    }
+}
+
+/// Which policy a command is about.
+#[derive(clap::Args)]
+struct Chosen {
+    /// A policy file, taken alone [default: every layer in force here]
+    #[arg(conflicts_with = "policy")]
+    file: Option<PathBuf>,
+    /// The managed policy, with the user's and the project's layers below it
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+}
+
+impl Chosen {
+    fn load(&self) -> Result<Policy, PolicyError> {
+        let Some(file) = &self.file else {
+            return Machine::new(self.policy.clone(), None).policy(current_project().as_deref());
+        };
+        // A project's file is held to a project's limits, as the hook will hold it.
+        let absolute = std::path::absolute(file).unwrap_or_default();
+        match absolute.parent().and_then(Path::parent).filter(|project| project_policy_path(project) == absolute) {
+            Some(project) => Policy::of_project(project),
+            None => Policy::from_file(file),
+        }
+    }
+}
+
+/// A finding as JSON.
+#[derive(Serialize)]
+struct Finding<'a> {
+    file: &'a str,
+    line: Option<usize>,
+    message: &'a str,
+    help: Option<&'a str>,
+}
+
+impl<'a> From<&'a PolicyError> for Finding<'a> {
+    fn from(error: &'a PolicyError) -> Self {
+        Self { file: &error.file, line: error.line(), message: &error.message, help: error.help.as_deref() }
+    }
+}
+
+fn print_findings(level: &Level<'_>, findings: &[PolicyError]) -> anyhow::Result<()> {
+    let mut out = terminal::stdout();
+    Ok(findings.iter().try_for_each(|finding| writeln!(out, "{}\n", terminal::annotated(level.clone(), finding)))?)
+}

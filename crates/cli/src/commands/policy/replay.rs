@@ -1,0 +1,111 @@
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use hookgate_actions::{EmptyFileSystem, Host};
+use hookgate_gate::{Call, ReplayReport, Replayed, replay, replay_call};
+use hookgate_ledger::{Ledger, Record, RecordId, Timestamp, printable};
+use hookgate_policy::Policy;
+use hookgate_protocol::Event;
+
+use super::transcript::{self, Item};
+use crate::machine::{Machine, current_project};
+use crate::terminal::{self, DIM, progress_bar, verdict_style};
+
+/// Show which past verdicts a candidate policy would change
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookgate policy replay --policy candidate.toml
+  hookgate policy replay --policy candidate.toml ~/.claude/projects/*/*.jsonl")]
+pub struct Args {
+    /// Claude Code transcripts to replay in place of the ledger. A .toml file here is taken as the candidate
+    transcripts: Vec<PathBuf>,
+    /// The candidate, taken alone [default: every layer in force here]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The folder of the ledger [default: ~/.local/state/hookgate]
+    #[arg(long, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let machine = Machine::new(None, args.state_dir.clone());
+    let is_policy = |path: &&PathBuf| path.extension().is_some_and(|extension| extension == "toml");
+    let (mut candidates, transcripts): (Vec<_>, Vec<_>) = args.transcripts.iter().partition(is_policy);
+    candidates.extend(&args.policy);
+    let candidate = match candidates.as_slice() {
+        [] => machine.policy(current_project().as_deref())?,
+        [file] => Policy::from_file(file)?,
+        _ => bail!("name one candidate policy; it can include the others"),
+    };
+    let mut report = ReplayReport::default();
+    if transcripts.is_empty() {
+        replay_ledger(&machine.state_dir, &candidate, &mut report)?;
+    } else {
+        replay_transcripts(&transcripts, &machine, &candidate, &mut report)?;
+    }
+    if args.json { terminal::print_json(&report) } else { print(&report) }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn replay_ledger(state_dir: &Path, candidate: &Policy, report: &mut ReplayReport) -> anyhow::Result<()> {
+    let mut lines = Ledger::new(state_dir).lines()?;
+    if lines.total_bytes() == 0 {
+        bail!("there are no records in {}; name transcript files to replay those", state_dir.display());
+    }
+    let (progress, now) = (progress_bar(lines.total_bytes()), Timestamp::now());
+    while let Some(line) = lines.next_line()? {
+        let damaged = Replayed::Impossible("its record is damaged");
+        report.add(Record::parse(line).map_or(damaged, |record| replay(&record.entry, candidate, now)));
+        progress.set_position(lines.bytes_read());
+    }
+    progress.finish_and_clear();
+    Ok(())
+}
+
+fn replay_transcripts(
+    paths: &[&PathBuf],
+    machine: &Machine,
+    candidate: &Policy,
+    report: &mut ReplayReport,
+) -> anyhow::Result<()> {
+    let progress = progress_bar(paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum());
+    let homes: Vec<String> = machine.account.homes().iter().map(|home| home.to_string_lossy().into_owned()).collect();
+    let now = Timestamp::now();
+    for path in paths {
+        // The folder that a session starts in is its project; later calls may run elsewhere.
+        let mut project = None;
+        let each = |item| match item {
+            Item::UnreadableLine => report.add(Replayed::Impossible("its line is not JSON")),
+            Item::Call(payload, before) => {
+                let project = project.get_or_insert_with(|| payload.text("cwd").unwrap_or_default().to_owned());
+                let host = &Host::new(&homes, project, EmptyFileSystem);
+                let (event, id) = (&Event::PreToolUse, RecordId::default());
+                let call = Call { event, payload: &payload, host, now, client: None, id };
+                report.add(replay_call(call, before, &[], candidate));
+            }
+        };
+        let read = File::open(path).and_then(|file| transcript::read(BufReader::new(progress.wrap_read(file)), each));
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    progress.finish_and_clear();
+    Ok(())
+}
+
+fn print(report: &ReplayReport) -> anyhow::Result<()> {
+    let mut out = terminal::stdout();
+    for change in &report.changes {
+        let style = verdict_style(change.after);
+        let rule = printable(change.rule.as_deref().unwrap_or("(no rule)"));
+        writeln!(out, "{:>7}  {} -> {style}{}{style:#}  {rule}", change.calls, change.before, change.after)?;
+        change.examples.iter().try_for_each(|example| writeln!(out, "         {DIM}{}{DIM:#}", printable(example)))?;
+    }
+    let ReplayReport { evaluated, changed, not_evaluated, .. } = report;
+    writeln!(out, "{changed} of {evaluated} verdicts would change; {not_evaluated} calls could not be re-evaluated")?;
+    Ok(report.reasons.iter().try_for_each(|(reason, calls)| writeln!(out, "{calls:>7}  because {reason}"))?)
+}

@@ -1,0 +1,111 @@
+use std::io::Write;
+use std::process::ExitCode;
+
+use hookgate_ledger::printable;
+use hookgate_policy::{Layer, LayerKind, Policy, Rule, Source};
+use hookgate_protocol::Verdict;
+use serde_json::{Value, json};
+
+use super::Chosen;
+use crate::terminal::{self, DIM, verdict_style};
+
+/// Print the merged policy: every rule with its layer
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookgate policy show --json")]
+pub struct Args {
+    #[command(flatten)]
+    chosen: Chosen,
+    /// Print JSON, with each rule's conditions
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let policy = args.chosen.load()?;
+    if args.json {
+        terminal::print_json(&as_json(&policy)?)?;
+    } else {
+        policy.layers().try_for_each(|layer| print_layer(&policy, layer))?;
+        writeln!(terminal::stdout(), "policy hash {}", policy.hash())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn default_of(policy: &Policy, layer: &Layer) -> Option<Verdict> {
+    layer.default().or((layer.kind == policy.base().kind && layer.kind != LayerKind::Project).then_some(Verdict::Deny))
+}
+
+fn print_layer(policy: &Policy, layer: &Layer) -> anyhow::Result<()> {
+    let mut out = terminal::stdout();
+    let default = default_of(policy, layer).map_or("no opinion", Verdict::name);
+    writeln!(out, "{} layer, {}; default: {default}", layer.kind, layer.file().unwrap_or("no file"))?;
+    let output = &layer.output;
+    for (name, switch) in [("redact", &output.redact), ("compact", &output.compact), ("normalize", &output.normalize)] {
+        if switch.is_on() {
+            writeln!(out, "  output   {name}: {}", printable(&switch.tools().collect::<Vec<_>>().join(", ")))?;
+        }
+    }
+    for source in &layer.sources {
+        for rule in source.rules() {
+            let rule = rule?;
+            let style = rule.verdict.map(verdict_style).unwrap_or_default();
+            let verdict = rule.verdict.map_or("context", Verdict::name);
+            let trial = rule.trial_until.max(source.trial_until).map(|day| format!(", on trial until {day}"));
+            let origin = format!("{}, {}{}", layer.kind, source.name, trial.unwrap_or_default());
+            writeln!(out, "  {style}{verdict:8}{style:#} {:40} {DIM}{}{DIM:#}", rule.id, printable(&origin))?;
+        }
+    }
+    for exception in layer.exceptions() {
+        let until = exception.expires.map(|day| format!(" until {day}")).unwrap_or_default();
+        let line = format!("{}{until}: {}", exception.rules.join(", "), exception.reason);
+        writeln!(out, "  lifts    {}", printable(&line))?;
+    }
+    Ok(writeln!(out)?)
+}
+
+fn as_json(policy: &Policy) -> anyhow::Result<Value> {
+    let (mut layers, mut rules) = (Vec::new(), Vec::new());
+    for layer in policy.layers() {
+        layers.push(json!({
+            "layer": layer.kind,
+            "file": layer.file(),
+            "default": default_of(policy, layer),
+            "trial_until": layer.trial_until(),
+            "output": layer.output,
+            "exceptions": layer.exceptions().collect::<Vec<_>>(),
+        }));
+        for source in &layer.sources {
+            for rule in source.rules() {
+                rules.push(rule_json(layer, source, rule?));
+            }
+        }
+    }
+    Ok(without_nulls(json!({ "hash": policy.hash(), "layers": layers, "rules": rules })))
+}
+
+fn rule_json(layer: &Layer, source: &Source, rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "layer": layer.kind,
+        "source": source.name,
+        "verdict": rule.verdict,
+        "reason": rule.reason,
+        "context": rule.context,
+        "events": rule.covered_events().iter().map(|event| event.name()).collect::<Vec<_>>(),
+        "trial_until": rule.trial_until.max(source.trial_until),
+        "conditions": rule.conditions,
+        "unless": rule.unless,
+    })
+}
+
+/// A rule leaves most conditions out, and they would bury the ones that it has.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(fields) => {
+            let given = fields.into_iter().filter(|(_, value)| !value.is_null() && *value != json!({}));
+            given.map(|(key, value)| (key, without_nulls(value))).collect()
+        }
+        scalar => scalar,
+    }
+}

@@ -1,0 +1,66 @@
+//! The changes that a replay found, grouped by rule.
+
+use std::collections::BTreeMap;
+
+use hookgate_protocol::Verdict;
+use serde::Serialize;
+
+use crate::Replayed;
+
+const EXAMPLES_KEPT: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct ReplayReport {
+    pub evaluated: u64,
+    pub changed: u64,
+    pub not_evaluated: u64,
+    /// Why calls could not be evaluated, and how many for each reason.
+    pub reasons: BTreeMap<&'static str, u64>,
+    /// The most frequent first. A call that several rules change counts under each.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// None where the `default` decided.
+    pub rule: Option<String>,
+    pub before: Verdict,
+    pub after: Verdict,
+    pub calls: u64,
+    pub examples: Vec<String>,
+}
+
+impl ReplayReport {
+    pub fn add(&mut self, replayed: Replayed) {
+        match replayed {
+            Replayed::NotAGate => {}
+            Replayed::Impossible(reason) => {
+                self.not_evaluated += 1;
+                *self.reasons.entry(reason).or_default() += 1;
+            }
+            Replayed::Same(_) => self.evaluated += 1,
+            Replayed::Changed { before, after, rules, action } => {
+                self.evaluated += 1;
+                self.changed += 1;
+                let by_default = rules.is_empty().then_some(None);
+                for rule in rules.into_iter().map(Some).chain(by_default) {
+                    self.count(Change { rule, before, after, calls: 1, examples: vec![action.clone()] });
+                }
+            }
+        }
+    }
+
+    fn count(&mut self, mut one: Change) {
+        let alike =
+            |change: &&mut Change| (&change.rule, change.before, change.after) == (&one.rule, one.before, one.after);
+        match self.changes.iter_mut().find(alike) {
+            Some(change) => {
+                change.calls += 1;
+                one.examples.retain(|new| change.examples.len() < EXAMPLES_KEPT && !change.examples.contains(new));
+                change.examples.append(&mut one.examples);
+            }
+            None => self.changes.push(one),
+        }
+        self.changes.sort_by_key(|change| std::cmp::Reverse(change.calls));
+    }
+}
