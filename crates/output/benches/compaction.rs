@@ -8,6 +8,7 @@ use std::hint::black_box;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use hookgate_output::{TidyOptions, tidy};
 
 const BOTH: TidyOptions<'_> = TidyOptions { compact: true, normalize: true, command: Some("make test"), cwd: None };
@@ -19,18 +20,23 @@ fn main() {
     linearity();
 }
 
-/// The fastest of several runs, in seconds.
-fn seconds(runs: usize, mut work: impl FnMut()) -> f64 {
+/// The least processor time of several runs, in seconds. Unlike the clock's, it does not count other programs.
+fn time(text: &str, runs: usize) -> f64 {
     let once = |_| {
-        let start = Instant::now();
-        work();
+        let start = ThreadTime::now();
+        black_box(tidy(black_box(text), &BOTH));
         start.elapsed().as_secs_f64()
     };
     (0..runs).map(once).fold(f64::MAX, f64::min)
 }
 
-fn time(text: &str, runs: usize) -> f64 {
-    seconds(runs, || drop(black_box(tidy(black_box(text), &BOTH))))
+fn empty_process() -> f64 {
+    let once = |_| {
+        let start = Instant::now();
+        assert!(Command::new("true").stdin(Stdio::null()).status().unwrap().success());
+        start.elapsed().as_secs_f64()
+    };
+    (0..100).map(once).fold(f64::MAX, f64::min)
 }
 
 fn filled(unit: &str, size: usize) -> String {
@@ -57,7 +63,7 @@ fn savings() {
 }
 
 fn ordinary_output() {
-    let empty = seconds(50, || assert!(Command::new("true").stdin(Stdio::null()).status().unwrap().success()));
+    let empty = empty_process();
     println!("\n{:30} {:>7} {:>22}", "30 KB of", "ms", "of an empty process");
     for (name, unit) in [
         ("source code", include_str!("../src/tidy.rs").to_owned()),

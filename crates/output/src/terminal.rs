@@ -24,30 +24,59 @@ impl Frame<'_> {
     }
 }
 
-pub(crate) fn frames(text: &str) -> impl Iterator<Item = Frame<'_>> {
-    let mut rest = text;
-    let mut starts_line = true;
-    std::iter::from_fn(move || {
-        if rest.is_empty() {
+pub(crate) fn frames(text: &str) -> Frames<'_> {
+    Frames { rest: text, starts_line: true }
+}
+
+pub(crate) struct Frames<'a> {
+    rest: &'a str,
+    starts_line: bool,
+}
+
+impl<'a> Iterator for Frames<'a> {
+    type Item = Frame<'a>;
+
+    fn next(&mut self) -> Option<Frame<'a>> {
+        if self.rest.is_empty() {
             return None;
         }
-        let (text, length, overwritten) = read_frame(rest);
-        let (raw, after) = rest.split_at_checked(length)?;
-        rest = after;
-        let starts_line = std::mem::replace(&mut starts_line, !overwritten);
-        Some(Frame { raw, text, starts_line, overwritten: overwritten && !rest.is_empty() })
-    })
+        let (text, length, goes_back) = read_frame(self.rest);
+        let (raw, rest) = self.rest.split_at_checked(length)?;
+        self.rest = rest;
+        let starts_line = std::mem::replace(&mut self.starts_line, !goes_back);
+        Some(Frame { raw, text, starts_line, overwritten: goes_back && !rest.is_empty() })
+    }
 }
 
-fn is_control(byte: u8) -> bool {
-    (byte < b' ') & (byte != b'\t') | (byte == 0x7f)
+/// A quick test that a text has no control character but tabs and line feeds, no BOM and no spinner.
+pub(crate) fn is_plain(text: &str) -> bool {
+    // Without a branch for each byte, this vectorises.
+    let is_special = |byte: u8| byte.is_ascii_control() & (byte != b'\n') & (byte != b'\t');
+    let bytes = text.as_bytes();
+    let opens_rare_glyph =
+        |at: usize| matches!(bytes.get(at..), Some([0xe2, 0xa0..=0xa3, ..] | [0xef, 0xbb, 0xbf, ..]));
+    !bytes.chunks(256).any(|block| block.iter().fold(false, |any, &byte| any | is_special(byte)))
+        && !memchr::memchr2_iter(0xe2, 0xef, bytes).any(opens_rare_glyph)
 }
 
-/// The length of the run without control characters. Whole blocks are tested at once, which vectorises.
+/// The length of the run without control characters, found eight bytes at a time.
 fn plain_length(bytes: &[u8]) -> usize {
-    let (blocks, _) = bytes.as_chunks::<16>();
-    let clean = 16 * blocks.iter().take_while(|block| !block.iter().fold(false, |any, &b| any | is_control(b))).count();
-    clean + bytes.iter().skip(clean).take_while(|&&byte| !is_control(byte)).count()
+    const ONES: u64 = u64::MAX / 255;
+    let (words, _) = bytes.as_chunks::<8>();
+    for (at, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        // No sum carries out of its byte, so each top bit speaks for that byte alone.
+        let low = word & (ONES * 0x7f);
+        let is_low = !(low + ONES * 0x60);
+        let is_not_tab = (low ^ (ONES * 0x09)) + ONES * 0x7f;
+        let is_delete = low + ONES;
+        let controls = (is_low & is_not_tab | is_delete) & !word & (ONES * 0x80);
+        if controls != 0 {
+            return at * 8 + controls.trailing_zeros() as usize / 8;
+        }
+    }
+    let tail = bytes.iter().skip(words.len() * 8);
+    words.len() * 8 + tail.take_while(|&&byte| !byte.is_ascii_control() || byte == b'\t').count()
 }
 
 /// The visible text of the first frame, its length in bytes, and whether the cursor went back.
@@ -61,6 +90,9 @@ fn read_frame(source: &str) -> (Cow<'_, str>, usize, bool) {
         if text.is_empty() {
             text = Cow::Borrowed(plain);
         } else if !plain.is_empty() {
+            if let Cow::Borrowed(start) = text {
+                text = Cow::Owned(String::with_capacity(start.len() + 128) + start);
+            }
             text.to_mut().push_str(plain);
         }
         at = end + 1;

@@ -59,6 +59,9 @@ fn is_bad_word(mut word: &[u8]) -> bool {
         _ if word.starts_with(b"RUSTSEC-") || word.starts_with(b"ERR_") => return true,
         _ => {}
     }
+    if !matches!(word, [b'A'..=b'z', b'A'..=b'z', b'A'..=b'z', ..]) {
+        return false;
+    }
     let mut buffer = [0; 16];
     let Some(lower) = buffer.get_mut(..word.len()) else { return false };
     lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);

@@ -41,6 +41,11 @@ impl Zones {
             return Zone::Patch;
         }
         let text = &*frame.text;
+        let may_quote = matches!(text.as_bytes(), [b'E', b' ', ..] | [b'd', b'i', ..])
+            || matches!(text.as_bytes().trim_ascii_start(), [b'@' | b'-' | b'+' | b'*' | b'>' | b'0'..=b'9', ..]);
+        if !may_quote && matches!(self.0, State::Outside) {
+            return Zone::Log;
+        }
         if let Some(state) = opens(text) {
             self.0 = state;
             return if matches!(state, State::Assertion { .. }) { Zone::Quoted } else { Zone::Patch };

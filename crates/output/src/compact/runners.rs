@@ -101,12 +101,11 @@ fn is_xdist_pass(line: &str) -> bool {
 }
 
 fn is_libtest_pass(line: &str) -> bool {
-    let name = line.rsplit_once(" ... ok").filter(|(_, time)| time.is_empty() || fits(time, "<#s>"));
-    name.is_some_and(|(name, _)| {
-        let name =
-            name.trim_end_matches(" - should panic").trim_end_matches(" - compile fail").trim_end_matches(" - compile");
-        fits(name, "test *") || name.ends_with(')') && name.contains(" (line ") && !name.contains(" ... ")
-    })
+    let timed = line.rsplit_once(' ').filter(|(_, time)| fits(time, "<#s>"));
+    let Some(name) = timed.map_or(line, |(rest, _)| rest).strip_suffix(" ... ok") else { return false };
+    fits(name, "test *")
+        || fits(name, "test * - should panic")
+        || fits(name, "test * - ...") && name.contains(" (line ") && !name.contains(" ... ")
 }
 
 /// `PASS [   0.024s] ( 1/21) shop tests::total`, where older versions have no counter.

@@ -33,7 +33,15 @@ pub(super) fn fits(line: &str, shape: &str) -> bool {
 
 /// Whether the line fits one of the shapes, which are separated by `|`.
 pub(super) fn fits_any(line: &str, shapes: &str) -> bool {
-    shapes.split('|').any(|shape| fits(line, shape))
+    let line = line.trim_ascii_start();
+    let mut rest = shapes;
+    while let Some((shape, after)) = memchr::memchr(b'|', rest.as_bytes()).and_then(|bar| rest.split_at_checked(bar)) {
+        if fits(line, shape) {
+            return true;
+        }
+        rest = after.get(1..).unwrap_or_default();
+    }
+    fits(line, rest)
 }
 
 fn split_word(text: &[u8]) -> (&[u8], &[u8]) {

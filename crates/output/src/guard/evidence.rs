@@ -25,13 +25,16 @@ pub(super) fn in_words(line: &[u8]) -> Option<&'static str> {
 }
 
 fn is_separator(byte: u8) -> bool {
-    const NAME: u128 = (((1 << 26) - 1) << b'a')
-        | (((1 << 26) - 1) << b'@' << 1)
-        | (((1 << 13) - 1) << b'-')
-        | 1 << b'@'
-        | 1 << b'\\'
-        | 1 << b'_';
-    byte < 0x80 && NAME >> byte & 1 == 0
+    const SEPARATORS: [bool; 256] = {
+        let mut table = [false; 256];
+        let (mut rest, mut byte) = (table.as_mut_slice(), 0u8);
+        while let [slot, after @ ..] = rest {
+            *slot = matches!(byte, 0..=b',' | b':'..=b'?' | b'[' | b']' | b'^' | b'`' | b'{'..=0x7f);
+            (rest, byte) = (after, byte.wrapping_add(1));
+        }
+        table
+    };
+    SEPARATORS.get(usize::from(byte)) == Some(&true)
 }
 
 fn has_extension(word: &[u8]) -> bool {
@@ -45,29 +48,46 @@ fn is_fault_type(word: &[u8]) -> bool {
 
 fn is_alarm(word: &[u8]) -> bool {
     let word = word.strip_suffix(b".").unwrap_or(word);
-    let among = |list: &[u8]| {
-        (3..=15).contains(&word.len()) && list.split(|&byte| byte == b' ').any(|alarm| alarm.eq_ignore_ascii_case(word))
-    };
-    match word.first().map(u8::to_ascii_lowercase) {
-        Some(b'a') => among(b"assert assertion actual abort aborted approve approved"),
-        Some(b'c') => among(b"cannot critical crashed conflict") || word.starts_with(b"CVE-"),
-        Some(b'd') => among(b"denied deprecated"),
-        Some(b'e') => among(b"err error errors exception expected exit exited") || word.starts_with(b"ERR_"),
-        Some(b'f') => among(b"fail failed failing failure failures fatal finding findings forbidden"),
-        Some(b'g') => among(b"got") || word.starts_with(b"GHSA-"),
-        Some(b'i') => among(b"invalid insecure"),
-        Some(b'k') => among(b"killed"),
-        Some(b'l') => among(b"left lgtm"),
-        Some(b'm') => among(b"missing mismatch"),
-        Some(b'n') => among(b"not"),
-        Some(b'p') => among(b"panic panicked"),
-        Some(b'r') => among(b"received refused reject rejected right") || word.starts_with(b"RUSTSEC-"),
-        Some(b's') => among(b"segmentation severity"),
-        Some(b't') => among(b"traceback timeout timed"),
-        Some(b'u') => among(b"unable unauthorized"),
-        Some(b'v') => among(b"vulnerability vulnerabilities vulnerable verdict"),
-        Some(b'w') => among(b"warn warning warnings"),
-        Some(0x80..) => among("✗ ✘ ✕ ✖ ❌ ⚠ ●".as_bytes()) || word == "×".as_bytes(),
+    let [first, second, ..] = *word else { return false };
+    let among = |list: &[u8]| list.split(|&byte| byte == b' ').any(|alarm| alarm.eq_ignore_ascii_case(word));
+    // Two letters rule out nearly every word.
+    match &[first | 0x20, second | 0x20] {
+        _ if first >= 0x80 => among("✗ ✘ ✕ ✖ × ❌ ⚠ ●".as_bytes()),
+        b"cv" | b"gh" | b"ru" => {
+            word.starts_with(b"CVE-") || word.starts_with(b"GHSA-") || word.starts_with(b"RUSTSEC-")
+        }
+        b"er" if word.starts_with(b"ERR_") => true,
+        _ if word.len() > 15 => false,
+        b"ab" => among(b"abort aborted"),
+        b"ac" => among(b"actual"),
+        b"ap" => among(b"approve approved"),
+        b"as" => among(b"assert assertion"),
+        b"ca" => among(b"cannot"),
+        b"co" => among(b"conflict"),
+        b"cr" => among(b"critical crashed"),
+        b"de" => among(b"denied deprecated"),
+        b"er" => among(b"err error errors"),
+        b"ex" => among(b"exception expected exit exited"),
+        b"fa" => among(b"fail failed failing failure failures fatal"),
+        b"fi" => among(b"finding findings"),
+        b"fo" => among(b"forbidden"),
+        b"go" => among(b"got"),
+        b"in" => among(b"invalid insecure"),
+        b"ki" => among(b"killed"),
+        b"le" => among(b"left"),
+        b"lg" => among(b"lgtm"),
+        b"mi" => among(b"missing mismatch"),
+        b"no" => among(b"not"),
+        b"pa" => among(b"panic panicked"),
+        b"re" => among(b"received refused reject rejected"),
+        b"ri" => among(b"right"),
+        b"se" => among(b"segmentation severity"),
+        b"ti" => among(b"timeout timed"),
+        b"tr" => among(b"traceback"),
+        b"un" => among(b"unable unauthorized"),
+        b"ve" => among(b"verdict"),
+        b"vu" => among(b"vulnerability vulnerabilities vulnerable"),
+        b"wa" => among(b"warn warning warnings"),
         _ => false,
     }
 }

@@ -24,9 +24,9 @@ impl<'a> Lines<'a> {
         self.rest = self.rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.rest);
         self.buffer.clear();
         let is_final = loop {
-            let plain = self.rest.iter().position(|&b| b < b' ' && b != b'\t' || b == 0x7f).unwrap_or(self.rest.len());
-            let (text, rest) = self.rest.split_at(plain);
-            self.buffer.extend_from_slice(text);
+            let stop = memchr::memchr3(b'\n', b'\r', 0x1b, self.rest).unwrap_or(self.rest.len());
+            let (text, rest) = self.rest.split_at(stop);
+            self.show(text);
             self.rest = rest.get(1..).unwrap_or_default();
             match rest {
                 [] | [b'\n', ..] => break true,
@@ -37,14 +37,24 @@ impl<'a> Lines<'a> {
                     b'C' => self.buffer.push(b' '),
                     _ => {}
                 },
-                [0x08, ..] => {
-                    self.buffer.pop_if(|last| b"|/-\\_".contains(last) || self.rest.first() == Some(last));
-                }
-                [0x00 | 0x0b | 0x0c | 0x1c..=0x1f, ..] => self.buffer.push(b' '),
                 _ => {}
             }
         };
         Some(Line { text: &self.buffer, is_final })
+    }
+
+    fn show(&mut self, text: &[u8]) {
+        if !text.iter().fold(false, |any, byte| any | byte.is_ascii_control()) {
+            return self.buffer.extend_from_slice(text);
+        }
+        for (at, &byte) in text.iter().enumerate() {
+            match byte {
+                0x08 => drop(self.buffer.pop_if(|last| b"|/-\\_".contains(last) || text.get(at + 1) == Some(last))),
+                0x00 | 0x0b | 0x0c | 0x1c..=0x1f => self.buffer.push(b' '),
+                _ if byte.is_ascii_control() && byte != b'\t' => {}
+                _ => self.buffer.push(byte),
+            }
+        }
     }
 
     /// Skips a whole escape sequence, and gives the letter of a control sequence, else 0.

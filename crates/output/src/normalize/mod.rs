@@ -1,12 +1,14 @@
 //! Normalization: the same run gives the same text, whatever the terminal, the clock and the temporary folder.
 
+mod reports;
 mod temp;
 mod timestamp;
 
-use crate::terminal::{Frame, after_spinner, frames, is_meter};
+use crate::terminal::{Frame, after_spinner, frames, is_meter, is_plain};
 use crate::trouble::sounds_like_trouble;
 use crate::zone::{Zone, Zones};
 use crate::{Change, Rewrite, Transform};
+use reports::Reports;
 use temp::TempFolders;
 pub(crate) use timestamp::after_leading_timestamp;
 
@@ -36,31 +38,17 @@ fn change(rule: &'static str, reason: &'static str, count: usize) -> Change {
     Change { kind: Transform::Normalization, rule, reason, count }
 }
 
-/// Whether a line is part of a failure's report: the line that says so, the next one, and what is indented below.
-#[derive(Debug, Default)]
-struct Report {
-    is_open: bool,
-    has_just_opened: bool,
-}
-
-impl Report {
-    fn covers(&mut self, line: &str) -> bool {
-        let continues =
-            self.has_just_opened || self.is_open && (line.is_empty() || line.starts_with([' ', '\t', '+', '-']));
-        self.has_just_opened = sounds_like_trouble(line);
-        self.is_open = continues || self.has_just_opened;
-        self.is_open
-    }
-}
-
 fn replace_frames(text: &str, keeps_values: bool) -> Option<Rewrite> {
     let (mut controls, mut spinners, mut timestamps) = (0, 0, 0);
     let replaces_times = !keeps_values && timestamp::may_be_in(text);
+    if !replaces_times && is_plain(text) {
+        return None;
+    }
     let mut out = Splice::new(text);
-    let (mut zones, mut report) = (Zones::default(), Report::default());
+    let (mut zones, mut reports) = (Zones::default(), Reports::new(text));
     let mut line_is_shown = false;
     let mut line = String::new();
-    for frame in frames(text) {
+    for (number, frame) in frames(text).enumerate() {
         let zone = zones.of(&frame);
         line_is_shown &= !frame.starts_line;
         if zone == Zone::Patch {
@@ -83,7 +71,7 @@ fn replace_frames(text: &str, keeps_values: bool) -> Option<Rewrite> {
         let visible = spun.unwrap_or(&frame.text);
         line.clear();
         if replaces_times && zone == Zone::Log {
-            timestamps += timestamp::replace(visible, report.covers(visible), &mut line);
+            timestamps += timestamp::replace(visible, || reports.cover(number), &mut line);
         } else {
             line.push_str(visible);
         }

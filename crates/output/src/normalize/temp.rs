@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{Report, Splice};
+use super::{Reports, Splice};
 use crate::terminal::frames;
 use crate::zone::{Zone, Zones};
 
@@ -35,12 +35,12 @@ impl TempFolders {
     fn needed(text: &str, in_use: [&str; 2]) -> Self {
         let mut needed = Self(HashSet::new());
         in_use.into_iter().for_each(|text| needed.add(text));
-        let (mut zones, mut report) = (Zones::default(), Report::default());
+        let (mut zones, mut reports) = (Zones::default(), Reports::new(text));
         let mut is_pointed_at = false;
-        for frame in frames(text) {
+        for (number, frame) in frames(text).enumerate() {
             let line = frame.text.trim_ascii();
-            let matters = report.covers(&frame.text) | (zones.of(&frame) != Zone::Log) || is_pointed_at;
-            if folders(frame.raw).next().is_some() && (matters || !line.contains(' ') || hands_over(line)) {
+            let matters = zones.of(&frame) != Zone::Log || is_pointed_at || !line.contains(' ');
+            if folders(frame.raw).next().is_some() && (matters || hands_over(line) || reports.cover(number)) {
                 needed.add(frame.raw);
             }
             is_pointed_at = line.ends_with(':');
@@ -119,7 +119,9 @@ fn folders(text: &str) -> impl Iterator<Item = Range<usize>> {
     memchr::memchr2_iter(b'/', b':', bytes).filter_map(move |at| {
         let start = if bytes.get(at) == Some(&b':') { at.checked_sub(1)? } else { at };
         let before = start.checked_sub(1).and_then(|at| bytes.get(at));
-        if start < end || !before.is_none_or(|byte| b" \t\n=\"'`([,".contains(byte)) {
+        if start < end
+            || !matches!(before, None | Some(b' ' | b'\t' | b'\n' | b'=' | b'"' | b'\'' | b'`' | b'(' | b'[' | b','))
+        {
             return None;
         }
         let rest = after_generated(after_root(text.get(start..)?)?)?;

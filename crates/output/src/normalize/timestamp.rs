@@ -18,24 +18,28 @@ pub(crate) fn after_leading_timestamp(line: &str) -> Option<&str> {
 
 /// Appends `line` with its timestamps replaced, and counts them. In a failure's report only the one that opens the
 /// line goes: any other may be the very value that was wrong.
-pub(super) fn replace(line: &str, in_report: bool, out: &mut String) -> usize {
+pub(super) fn replace(line: &str, mut in_report: impl FnMut() -> bool, out: &mut String) -> usize {
     let (mut count, mut copied, mut at) = (0, 0, 0);
     let (mut previous, mut quoted) = (b' ', false);
-    let end = if may_be_in(line) { line.len() } else { 0 };
+    let mut end = if may_be_in(line) { line.len() } else { 0 };
     while let Some(&byte) = line.as_bytes().get(at).filter(|_| at < end) {
-        let may_start = (byte.is_ascii_digit() || byte.is_ascii_uppercase()) && b" \t[(=\"".contains(&previous);
+        let may_start = (byte.is_ascii_digit() || byte.is_ascii_uppercase())
+            && matches!(previous, b' ' | b'\t' | b'[' | b'(' | b'=' | b'"');
         if may_start && let Some((before, here)) = line.split_at_checked(at) {
             let leads = opens_line(before);
             let rest = dated(here).or_else(|| clock(here).filter(|_| leads || before.ends_with("Start at  ")));
             // Alone on its line, it is an answer and not a log's prefix.
             if let Some(rest) = rest.filter(|rest| ends_word(rest))
-                && if leads { rest.trim_ascii().len() > 1 } else { !in_report && !quoted }
+                && if leads { rest.trim_ascii().len() > 1 } else { !quoted && !in_report() }
             {
                 out.push_str(line.get(copied..at).unwrap_or_default());
                 out.push_str(PLACEHOLDER);
                 count += 1;
                 copied = line.len() - rest.len();
                 (at, previous) = (copied, b'>');
+                if !may_be_in(rest) {
+                    end = at;
+                }
                 continue;
             }
         }
@@ -59,11 +63,13 @@ fn ends_word(rest: &str) -> bool {
 }
 
 /// Strips a shape from the start of `text`. In a shape, `9` is any digit.
+#[inline]
 fn shape<'a>(text: &'a str, shape: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(shape.len())?;
-    head.bytes()
-        .zip(shape.bytes())
-        .all(|(byte, want)| byte == want || want == b'9' && byte.is_ascii_digit())
+    head.as_bytes()
+        .iter()
+        .zip(shape.as_bytes())
+        .all(|(&byte, &want)| byte == want || want == b'9' && byte.is_ascii_digit())
         .then_some(rest)
 }
 
@@ -77,15 +83,19 @@ fn month(text: &str) -> Option<&str> {
 }
 
 /// The rest after `12:34:56`, its fraction and its zone.
-fn clock(text: &str) -> Option<&str> {
+fn clock<'a>(text: &'a str) -> Option<&'a str> {
     let mut rest = shape(text, "99:99:99")?;
     if let Some(fraction) = shape(rest, ".9").or_else(|| shape(rest, ",999")) {
         rest = fraction.trim_start_matches(|c: char| c.is_ascii_digit());
     }
-    for zones in ["Z|+99:99|-99:99|+9999|-9999| +9999| -9999", " UTC| GMT| AM| PM"] {
-        if matches!(rest.as_bytes(), [b'Z' | b'+' | b'-', ..] | [b' ', b'+' | b'-' | b'U' | b'G' | b'A' | b'P', ..]) {
-            rest = zones.split('|').find_map(|zone| shape(rest, zone).filter(|after| ends_word(after))).unwrap_or(rest);
-        }
+    let zone = |rest, form| shape(rest, form).filter(|after| ends_word(after));
+    let offset = |rest: &'a str| {
+        let digits = rest.strip_prefix(['+', '-'])?;
+        zone(digits, "99:99").or_else(|| zone(digits, "9999"))
+    };
+    rest = zone(rest, "Z").or_else(|| offset(rest.strip_prefix(' ').unwrap_or(rest))).unwrap_or(rest);
+    if let [b' ', b'U' | b'G' | b'A' | b'P', ..] = rest.as_bytes() {
+        rest = [" UTC", " GMT", " AM", " PM"].into_iter().find_map(|name| zone(rest, name)).unwrap_or(rest);
     }
     Some(rest)
 }
