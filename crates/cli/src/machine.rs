@@ -5,7 +5,7 @@ use std::path::{self, Path, PathBuf};
 
 use hookgate_actions::{Host, RealFileSystem};
 use hookgate_gate::ClientVersion;
-use hookgate_platform::{Account, temp_dirs};
+use hookgate_platform::{Account, temp_dirs, user_policy_path};
 use hookgate_policy::{Locations, Policy, PolicyError, compiled_path};
 
 pub struct Machine {
@@ -27,6 +27,10 @@ impl Machine {
         let homes = self.account.home.iter().cloned().chain(self.account.homes());
         let mut homes: Vec<PathBuf> = homes.collect();
         homes.dedup();
+        // Settings that name one home's own policy have said which home is meant, as those of `verify` do.
+        if let Some(meant) = homes.iter().find(|home| self.named_policy == Some(user_policy_path(home))) {
+            homes = vec![meant.clone()];
+        }
         Policy::load(&Locations { named: self.named_policy.clone(), homes, project: project.map(Path::to_owned) })
     }
 

@@ -53,9 +53,14 @@ impl Home {
     pub fn new() -> Result<Self, ClientError> {
         let create = || {
             let guard = TempDir::with_prefix("hookgate-probe-")?;
-            for folder in [Self::PROJECT, ".claude", "tmp"] {
-                fs::create_dir(guard.path().join(folder))?;
+            // The client takes settings from the root of the repository around it, which anyone could start in /tmp.
+            let git = guard.path().join(Self::PROJECT).join(".git");
+            for folder in
+                [git.join("objects"), git.join("refs"), guard.path().join(".claude"), guard.path().join("tmp")]
+            {
+                fs::create_dir_all(folder)?;
             }
+            fs::write(git.join("HEAD"), "ref: refs/heads/main\n")?;
             Ok(Self { path: std::path::absolute(guard.path())?, _guard: guard })
         };
         create().map_err(ClientError::Scratch)

@@ -9,7 +9,7 @@ use crate::run::text_at;
 use crate::{Run, ToolCall};
 
 /// The arguments with which the `hookgate` binary calls [`serve`].
-pub const ARGS: [&str; 2] = ["verify", "--mcp-server"];
+const ARGS: [&str; 2] = ["verify", "--mcp-server"];
 const TOOLS: [&str; 3] = ["ask", "show", "fail"];
 const QUESTION_ID: &str = "question";
 
@@ -17,6 +17,12 @@ const QUESTION_ID: &str = "question";
 pub fn attach(run: Run, hookgate: &str) -> Run {
     let config = json!({ "mcpServers": { "probe": { "command": hookgate, "args": ARGS } } }).to_string();
     run.args(["--mcp-config", &config, "--allowedTools", "mcp__probe"]).env("ENABLE_TOOL_SEARCH", "false")
+}
+
+/// The value of `allowedMcpServers` that admits this server alone.
+pub fn allow_list(hookgate: &str) -> Value {
+    let command: Vec<_> = [hookgate].into_iter().chain(ARGS).collect();
+    json!([{ "serverCommand": command }])
 }
 
 /// `ask` puts a question to the user and returns `answer: ACTION`. `show` and `fail` return the project's `TOOL.txt`.

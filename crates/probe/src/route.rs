@@ -32,7 +32,11 @@ impl Route {
     pub fn run(routes: &[Self], hookgate: &str) -> Run {
         let run = routes.iter().fold(Run::new("go"), |run, route| run.turn([route.call.clone()]));
         let run = run.args(["--allowedTools", "Bash", "Read", "Grep"]);
-        if routes.iter().any(|route| route.call.name.starts_with("mcp__")) { mcp::attach(run, hookgate) } else { run }
+        if routes.iter().any(Self::is_mcp) { mcp::attach(run, hookgate) } else { run }
+    }
+
+    pub fn is_mcp(&self) -> bool {
+        self.call.name.starts_with("mcp__")
     }
 
     /// The file that the route needs: its path in the project, and its text.

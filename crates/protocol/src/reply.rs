@@ -122,7 +122,7 @@ impl Wire {
             }
             Mechanism::Decline => {
                 self.specific("action", "decline");
-                // A decline has no place for a reason. The client shows no notice on these events; the ledger keeps it.
+                // A decline has no place for a reason. The client does not show this notice, so the hook repeats it later.
                 self.notices.push(reason);
             }
             Mechanism::Discontinue => {

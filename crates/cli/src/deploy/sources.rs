@@ -41,18 +41,7 @@ impl Sources {
             let remote = sources.load("server-managed settings", vec![cache], None, false);
             sources.managed.extend(remote);
         }
-        if let Some((name, json)) = root.is_this_machine().then(hookgate_platform::device_policy).flatten() {
-            match Document::parse(&json) {
-                Ok(document) => {
-                    let settings = document.settings().clone();
-                    sources.managed.push(Source { name, files: Vec::new(), settings, scope: None });
-                }
-                Err(error) => sources.unusable.push((format!("{name}: {error}"), true)),
-            }
-        }
-        let files = sources.load("managed settings", managed_files(root)?, Some(Scope::Managed), true);
-        sources.managed.extend(files);
-        sources.rank();
+        sources.load_device(root)?;
 
         let project = Scope::Project.settings_file()?;
         let user = config_dir.map(|folder| ("user settings", folder.join("settings.json"), Some(Scope::User)));
@@ -67,6 +56,29 @@ impl Sources {
             }
         }
         Ok(sources)
+    }
+
+    /// What a client with an empty home gets. Reads none of the user's files.
+    pub fn of_device(root: &Root) -> anyhow::Result<Self> {
+        let mut sources = Self::default();
+        sources.load_device(root)?;
+        Ok(sources)
+    }
+
+    fn load_device(&mut self, root: &Root) -> anyhow::Result<()> {
+        if let Some((name, json)) = root.is_this_machine().then(hookgate_platform::device_policy).flatten() {
+            match Document::parse(&json) {
+                Ok(document) => {
+                    let settings = document.settings().clone();
+                    self.managed.push(Source { name, files: Vec::new(), settings, scope: None });
+                }
+                Err(error) => self.unusable.push((format!("{name}: {error}"), true)),
+            }
+        }
+        let files = self.load("managed settings", managed_files(root)?, Some(Scope::Managed), true);
+        self.managed.extend(files);
+        self.rank();
+        Ok(())
     }
 
     fn load(&mut self, kind: &str, files: Vec<PathBuf>, scope: Option<Scope>, is_managed: bool) -> Option<Source> {

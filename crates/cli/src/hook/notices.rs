@@ -1,4 +1,5 @@
-//! Notices that wait for the next prompt. The client shows nothing of a blocked ConfigChange, so it is reported then.
+//! Notices that wait for the next prompt. The client shows nothing of a blocked ConfigChange or of a declined
+//! elicitation, so they are reported then.
 
 use std::fs;
 use std::io::{self, Write};
@@ -19,6 +20,12 @@ pub fn carry_over(state_dir: &Path, call: Call<'_>, outcome: &mut Outcome) {
                 reason.lines().next().unwrap_or_default()
             );
             // The refusal stands, and is in the ledger, whether or not this reminder can be kept.
+            let _ = keep(&path(state_dir, call), &notice);
+        }
+        (Event::Elicitation | Event::ElicitationResult, Stance::Deny(reason)) => {
+            let server = call.payload.text("mcp_server_name").unwrap_or("with no name");
+            let reason = reason.lines().next().unwrap_or_default();
+            let notice = format!("hookgate declined a question from the MCP server {server}. ({reason})");
             let _ = keep(&path(state_dir, call), &notice);
         }
         (Event::UserPromptSubmit, _) => {

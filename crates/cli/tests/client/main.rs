@@ -4,6 +4,7 @@
 mod gates;
 mod replies;
 mod sealed;
+mod verify;
 
 use hookgate_sandbox::{Builder, Sandbox};
 

@@ -7,6 +7,8 @@ use hookgate_protocol::Event;
 
 use super::findings::Row;
 use super::session::{Ended, OPEN_POLICY, Rig};
+use crate::deploy::places::{Root, Scope};
+use crate::deploy::sources::Sources;
 
 const REASON: &str = "hookgate verify denies this read on purpose.";
 /// Each a file of the project and its text.
@@ -37,12 +39,13 @@ impl Canary {
     }
 
     /// What keeps the test hooks from running, if it is the managed settings.
-    pub fn lock(&self) -> Option<String> {
+    pub fn lock(&self) -> anyhow::Result<Option<String>> {
         if self.0.any_hook_ran() {
-            return None;
+            return Ok(None);
         }
-        // Managed settings can come from places that only the client reads; a gate that ran alone gives them away.
-        self.0.report.model_saw(REASON).then(|| "the managed settings".to_owned())
+        let known = Sources::of_device(&Root::new(None)?)?.overrules(Scope::User);
+        // A later client may have a lock that is not known here; a gate that ran alone gives it away.
+        Ok(known.or_else(|| self.0.report.model_saw(REASON).then(|| "only a managed hook ran".to_owned())))
     }
 
     /// All that can be said under a lock.

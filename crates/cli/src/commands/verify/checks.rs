@@ -19,16 +19,19 @@ type Check<'a> = Box<dyn Fn() -> anyhow::Result<Row> + Sync + 'a>;
 
 /// `listed` is the client's own list of events, where it gives one.
 pub fn run_all(rig: &Rig, listed: Option<&[String]>) -> anyhow::Result<Vec<Row>> {
-    let routes = Route::all();
-    let unredacted = take_routes(rig, OPEN_POLICY, &routes)?;
+    // Apart, since managed settings can make the client refuse a session that brings an MCP server.
+    let (mcp, built_in): (Vec<_>, Vec<_>) = Route::all().into_iter().partition(Route::is_mcp);
+    let groups = [(&built_in, take_routes(rig, OPEN_POLICY, &built_in)?), (&mcp, take_routes(rig, OPEN_POLICY, &mcp)?)];
     let mut checks: Vec<Check> = Vec::new();
     for event in Event::KNOWN.iter().filter(|event| event.spec().enforceable()) {
         let lacked = listed.is_some_and(|listed| !listed.iter().any(|name| name == event.name()));
         checks.push(Box::new(move || gate(rig, event, lacked)));
     }
     checks.push(Box::new(|| missing_binary(rig)));
-    for route in &routes {
-        checks.push(Box::new(|| redaction(rig, route, &unredacted)));
+    for (routes, unredacted) in &groups {
+        for route in *routes {
+            checks.push(Box::new(|| redaction(rig, route, unredacted)));
+        }
     }
     in_parallel(&checks)
 }

@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
 use hookgate_ledger::printable;
 use hookgate_probe::{Client, Version};
 use serde::Serialize;
 
-use crate::terminal::{self, BAD};
+use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,25 +80,25 @@ impl Findings {
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Claude Code {} ({})\n", self.version, printable(&self.client))?;
         if let Some(lock) = &self.lock {
-            writeln!(out, "Test hooks do not run here, because of {}.", printable(lock))?;
+            writeln!(out, "Test hooks do not run here: {}.", printable(lock))?;
             writeln!(
                 out,
                 "Only the deployed gate was tested. For every gate, run this where no settings are managed.\n"
             )?;
         }
         let width = self.checks.iter().map(|row| row.check.len()).max().unwrap_or_default();
+        writeln!(out, "  {:width$}  {:12}  What must not happen", "Check", "Result")?;
         for Row { check, action, outcome, fails, note } in &self.checks {
-            let (word, colour) = match outcome {
-                Outcome::Honoured => ("honoured", AnsiColor::Green),
-                Outcome::Ignored => ("IGNORED", AnsiColor::Red),
-                Outcome::NotTestable => ("not testable", AnsiColor::Yellow),
+            let (word, style) = match outcome {
+                Outcome::Honoured => ("honoured", GOOD),
+                Outcome::Ignored => ("IGNORED", BAD),
+                Outcome::NotTestable => ("not testable", DOUBTFUL),
             };
-            let style: Style = if *fails { BAD } else { colour.on_default() };
-            let detail = match (outcome, note.as_str()) {
-                (Outcome::Honoured, "") => format!("stopped: {action}"),
-                (Outcome::Honoured, note) => format!("stopped: {action} ({note})"),
-                (_, note) if action.is_empty() => note.to_owned(),
-                (_, note) => format!("{action}: {note}"),
+            let style = if *fails { BAD } else { style };
+            let detail = if action.is_empty() || note.is_empty() {
+                format!("{action}{note}")
+            } else {
+                format!("{action}: {note}")
             };
             writeln!(out, "  {check:width$}  {style}{word:12}{style:#}  {}", printable(&detail))?;
         }

@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let rig = Rig::new(Client::at(&path.context("`claude` is not on the PATH; name it with --client")?)?)?;
     let events = rig.client.events()?;
     let canary = Canary::send(&rig)?;
-    let lock = canary.lock();
+    let lock = canary.lock()?;
     let mut rows = match lock {
         Some(_) => canary.rows(),
         None => checks::run_all(&rig, events.as_deref())?,

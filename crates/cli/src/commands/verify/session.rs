@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 use hookgate_ledger::{Entry, Ledger, Record};
-use hookgate_platform::Account;
-use hookgate_probe::{Client, Home, Report, Run};
+use hookgate_platform::{Account, user_policy_path};
+use hookgate_probe::{Client, Home, Report, Run, mcp};
 use hookgate_protocol::{Event, Verdict};
 use hookgate_settings::{Endpoint, Os, Plan, Settings};
 use serde_json::Value;
 
 /// A session takes a few seconds at most; this is for a machine under load.
 const TIMEOUT: Duration = Duration::from_secs(60);
-const POLICY: &str = "verify.toml";
+/// As the new home's own policy, it takes the place of the real account's.
+const POLICY: &str = ".config/hookgate/policy.toml";
 
 /// A policy that objects to nothing. ConfigChange is the one event that no `default` lets through.
 pub const OPEN_POLICY: &str = r#"default = "allow"
@@ -56,11 +57,13 @@ impl Rig {
         home.write(POLICY, policy)?;
         let endpoint = Endpoint::Command {
             binary: self.hookgate.clone(),
-            policy: Some(text(home.path().join(POLICY))?),
+            policy: Some(text(user_policy_path(home.path()))?),
             // The default would be the real account's ledger, whatever `HOME` says.
             state_dir: Some(text(Account::state_dir_in(home.path()))?),
         };
-        let settings = Plan::new(endpoint, Os::current()).hooks()?.settings;
+        let mut settings = Plan::new(endpoint, Os::current()).hooks()?.settings;
+        // The client starts the servers of any `.mcp.json` above the project, and anyone can write one in /tmp.
+        settings.insert("allowedMcpServers".to_owned(), mcp::allow_list(&self.hookgate));
         Ok(Session { rig: self, home, settings })
     }
 }
@@ -109,9 +112,11 @@ impl Ended {
         self.records_of(event).any(|record| record.verdict == Some(Verdict::Deny) && record.fault.is_none())
     }
 
-    /// The first line of the first fault that the hook had.
+    /// In a line, the first fault that the hook had, else what the client said as it failed.
     pub fn fault(&self) -> Option<&str> {
-        self.records.iter().find(|record| record.fault.is_some())?.reason()?.lines().next()
+        let of_hook = self.records.iter().find(|record| record.fault.is_some()).and_then(Entry::reason);
+        let of_client = Some(self.report.stderr.trim()).filter(|_| self.report.exit != Some(0));
+        of_hook.or(of_client)?.lines().next()
     }
 
     fn records_of(&self, event: &Event) -> impl Iterator<Item = &Entry> {
