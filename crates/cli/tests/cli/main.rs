@@ -2,7 +2,12 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
 mod audit;
+mod check;
 mod events;
+mod faults;
+mod hook;
 mod install;
+mod layers;
+mod policy;
 mod scratch;
 mod settings;

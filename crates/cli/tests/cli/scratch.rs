@@ -23,7 +23,6 @@ impl Scratch {
         self.root.path().join(relative)
     }
 
-    #[allow(dead_code, reason = "for the tests of commands that read files")]
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

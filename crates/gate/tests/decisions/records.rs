@@ -1,0 +1,106 @@
+use hookgate_gate::decide;
+use hookgate_ledger::{Action, ActionKind, Digest, Entry, Trial};
+use hookgate_protocol::Verdict;
+use serde_json::{Value, json};
+
+use crate::{allowing, bash, fake_token, outcome, policy, rule, tool, with, with_call};
+
+fn payload_of(entry: &Entry) -> Value {
+    entry.content.as_ref().unwrap().payload.to_value().unwrap()
+}
+
+fn summary(text: &str) -> Value {
+    json!({ "sha256": Digest::of(text.as_bytes()).to_string(), "bytes": text.len() })
+}
+
+#[test]
+fn the_envelope_says_who_what_and_why() {
+    let policy = allowing(&rule("a", "deny", "command = 'deploy'"));
+    let ids = ["session_id", "prompt_id", "tool_use_id", "agent_id", "agent_type"];
+    let payload = ids.into_iter().fold(bash("deploy; uptime"), |payload, id| with(payload, id, id));
+    let entry = with_call(payload, Some("claude-code_2-1-358_harness"), |call| decide(call, &policy).entry);
+    assert_eq!(
+        serde_json::to_value(&entry).unwrap(),
+        json!({
+            "host": "", "user": "", "client_version": "2.1.358", "session_id": "session_id", "prompt_id": "prompt_id",
+            "tool_use_id": "tool_use_id", "agent_id": "agent_id", "agent_type": "agent_type", "event": "PreToolUse",
+            "class": "gating", "tool": "Bash", "verdict": "deny", "enforced": true, "rules": ["a"], "layer": "managed",
+            "policy_hash": policy.hash(),
+        })
+    );
+    let ran = |target: &str, verdict, rules: &[&str]| Action {
+        kind: ActionKind::Run,
+        target: target.into(),
+        verdict: Some(verdict),
+        rules: rules.iter().map(ToString::to_string).collect(),
+    };
+    assert_eq!(entry.actions(), [ran("deploy", Verdict::Deny, &["a"]), ran("uptime", Verdict::Allow, &[])]);
+    assert_eq!(payload_of(&entry)["hookgate"], json!({ "home": "/home/dev", "project": "/home/dev/app" }));
+}
+
+#[test]
+fn what_stops_nothing_is_recorded_as_not_enforced() {
+    let config = |source| json!({ "hook_event_name": "ConfigChange", "source": source });
+    for (payload, expected) in [
+        (config("user_settings"), (Some(Verdict::Deny), true)),
+        (config("policy_settings"), (Some(Verdict::Deny), false)),
+        (with(bash("uptime"), "hook_event_name", "PostToolUse"), (Some(Verdict::Deny), false)),
+        (json!({ "hook_event_name": "TeamStop", "stop_hook_active": true }), (None, false)),
+        (json!({ "hook_event_name": "Notification" }), (None, false)),
+    ] {
+        let entry = outcome(&policy(""), payload).entry;
+        assert_eq!((entry.verdict, entry.enforced), expected, "{}", entry.event);
+    }
+    let after = outcome(&allowing(""), with(bash("uptime"), "hook_event_name", "PostToolUse")).entry;
+    assert_eq!(after.actions(), []);
+}
+
+#[test]
+fn trials_and_exceptions_are_recorded() {
+    let lift = "[[exception]]\nrules = ['b']\nreason = 'x'\ntools = 'Bash'";
+    let policy = allowing(&(rule("a", "ask", "trial_until = 2099-01-01") + &rule("b", "deny", "") + lift));
+    let entry = outcome(&policy, bash("uptime")).entry;
+    let trial = Trial { verdict: Verdict::Ask, rules: vec!["a".into()] };
+    assert_eq!((entry.verdict, entry.trial, entry.exceptions), (Some(Verdict::Allow), Some(trial), vec!["b".into()]));
+}
+
+#[test]
+fn bodies_and_prompts_are_kept_as_a_hash_and_a_length() {
+    let kept = |payload| payload_of(&outcome(&allowing(""), payload).entry);
+    let written = kept(tool("Write", json!({ "file_path": "a.txt", "content": "dear diary" })));
+    assert_eq!(written["tool_input"], json!({ "file_path": "a.txt", "content": summary("dear diary") }));
+    assert_eq!(kept(json!({ "hook_event_name": "UserPromptSubmit", "prompt": "hi" }))["prompt"], summary("hi"));
+    assert_eq!(kept(json!({ "hook_event_name": "ElicitationResult", "content": { "pin": 1 } })).get("content"), None);
+    let (longest, too_long) = (format!(": {}", "a".repeat(65534)), format!(": {}", "a".repeat(65535)));
+    assert_eq!(kept(bash(&longest))["tool_input"]["command"], json!(longest));
+    assert_eq!(kept(bash(&too_long))["tool_input"]["command"], summary(&too_long));
+}
+
+#[test]
+fn a_record_stays_small_however_large_the_call() {
+    let many: Vec<_> = (0..4000).map(|_| json!({ "text": "a ".repeat(200) })).collect();
+    let entry = outcome(&allowing(""), tool("mcp__a__b", json!({ "many": many }))).entry;
+    assert!(entry.content.unwrap().payload.as_json().len() < 600_000);
+
+    let programs: String = (0..500).map(|n| format!("p{n};")).collect();
+    let entry = outcome(&allowing(&rule("a", "deny", "command = 'p499'")), bash(&programs)).entry;
+    assert_eq!((entry.actions().len(), entry.actions()[0].target.as_str()), (200, "p499"));
+}
+
+#[test]
+fn no_secret_reaches_a_record_or_a_reply() {
+    let (token, password) = (fake_token(), "c0rrect-h0rse-battery");
+    let policy = policy("[output]\npatterns = [{ name = 'own', regex = 'acme-[0-9]{6}' }]\nallow = ['ghp_.*']");
+    for (payload, secret) in [
+        (bash(&format!("deploy {token}")), &token[4..12]),
+        (bash(&format!("deploy {} {token}", "a".repeat(130))), &token[4..12]),
+        (bash(&format!("deploy --password {password} && login {password}")), password),
+        (bash(&format!("cat https://bob:{password}@example.invalid/")), password),
+        (bash("deploy acme-123456"), "123456"),
+        (tool("mcp__a__b", json!({ "list": [{ "password": password }], &token: 1 })), password),
+        (with(tool(&token, json!({ &token: 1 })), "session_id", token.clone()), &token[4..12]),
+    ] {
+        let written = format!("{:?}", outcome(&policy, payload));
+        assert!(!written.contains(secret), "{written}");
+    }
+}

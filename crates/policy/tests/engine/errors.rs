@@ -1,0 +1,38 @@
+use hookgate_policy::Policy;
+
+#[test]
+fn an_error_has_the_file_the_line_and_a_suggestion() {
+    let rule = |rest: &str| format!("[[rule]]\nid = 'a'\n{rest}");
+    let deny = |rest: &str| rule(&format!("verdict = 'deny'\n{rest}"));
+    for (text, expected) in [
+        ("\ndefualt = 'deny'".into(), "p.toml:2: unknown key `defualt`; did you mean `default`?"),
+        ("[[rules]]".into(), "p.toml:1: unknown key `rules`; did you mean `rule`?"),
+        ("default = 'approve'".into(), "p.toml:1: `default` cannot be approve; use deny, ask or allow"),
+        ("version = 2\nnew = 1".into(), "p.toml:1: format version 2 is not supported; this hookgate reads version 1"),
+        ("include = ['standrad']".into(), "did you mean the built-in pack `standard`?"),
+        ("[output]\nredact = 'true'".into(), "p.toml:2: expected true, false or a list"),
+        ("[audit]\nretention = '30'".into(), "p.toml:2: `30` is not a size"),
+        ("trial_until = '01/02/2030'".into(), "p.toml:1: `01/02/2030` is not a date; write it as YYYY-MM-DD"),
+        ("default = “deny”".into(), "replace the curly quotes"),
+        (rule(""), "p.toml:2: rule `a` has no `verdict`"),
+        (rule("verdict = 'Deny'"), "p.toml:3: unknown value `Deny`; did you mean `deny`?"),
+        (deny("tool = ['Bash']"), "p.toml:4: unknown key `tool`; did you mean `tools`?"),
+        (deny("command = { programme = 'x' }"), "p.toml:4: unknown key `programme`; did you mean `program`?"),
+        (deny("path = \"C:\\Users\""), "'single quotes'"),
+        (deny("tools = ['[a']"), "p.toml:4: "),
+        (deny("field = { prompt = { regex = '(' } }"), "p.toml:4: "),
+        (deny("field = { tool_input.url = 'x' }"), "quote a dotted name"),
+        (deny("events = ['PreTooluse']"), "p.toml:4: `PreTooluse` is not an event; did you mean `PreToolUse`?"),
+        (deny("events = ['*']"), "p.toml:4: `*` is not an event"),
+        (deny("events = []"), "p.toml:4: `events` is empty"),
+        (deny("events = ['Stop']"), "p.toml:3: Stop cannot carry the verdict `deny`; use allow, or take"),
+        (rule("verdict = 'ask'\nevents = ['ConfigChange']"), "cannot carry the verdict `ask`; use allow or deny"),
+        (rule("context = 'x'\nevents = ['Stop']"), "p.toml:3: Stop cannot carry `context`"),
+        (deny("command = 'rm'\npath = '/x'"), "no action is both a `command` and a `path`"),
+        (deny(&deny("")), "p.toml:5: a second rule has the id `a`"),
+        ("[[exception]]\nrules = ['a']\nreason = 'x'".into(), "p.toml:2: this exception has no condition"),
+    ] {
+        let error = Policy::from_text("p.toml", &text).unwrap_err().to_string();
+        assert!(error.contains(expected) && !error.contains('\n'), "{text}\n{error}");
+    }
+}

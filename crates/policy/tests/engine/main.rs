@@ -1,0 +1,46 @@
+//! The format, the layers and the verdicts, apart from what the built-in packs say.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
+
+mod errors;
+mod files;
+mod lint;
+mod verdicts;
+
+use hookgate_actions::{Host, actions_of};
+use hookgate_policy::{Case, Decision, Policy};
+use hookgate_protocol::{Payload, Verdict};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+fn now() -> Timestamp {
+    "2030-06-15T12:00:00Z".parse().unwrap()
+}
+
+fn policy(text: &str) -> Policy {
+    Policy::from_text("policy.toml", text).unwrap()
+}
+
+fn bash(command: &str) -> Value {
+    json!({ "hook_event_name": "PreToolUse", "cwd": "/home/dev/app", "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+fn decision(policy: &Policy, payload: Value) -> Decision<'_> {
+    let (payload, host) = (Payload::try_from(payload).unwrap(), Host::example());
+    let event = payload.event(None).unwrap();
+    let actions = actions_of(&event, &payload, &host).unwrap();
+    policy.judge(Case { event: &event, payload: &payload, actions: &actions, host: &host, now: now() }).unwrap()
+}
+
+fn verdict(policy: &Policy, payload: Value) -> Option<Verdict> {
+    decision(policy, payload).verdict()
+}
+
+#[test]
+fn every_example_in_every_pack_holds() {
+    for pack in hookgate_policy::pack_names() {
+        let policy = Policy::built_in(pack).unwrap();
+        let results = policy.run_examples().unwrap();
+        let failures: Vec<_> = results.iter().filter_map(|result| Some(result.failure.as_ref()?.to_string())).collect();
+        assert!(!results.is_empty() && failures.is_empty(), "{pack}:\n{}", failures.join("\n"));
+    }
+}
