@@ -194,6 +194,7 @@ impl Interpreter<'_, '_> {
                 call.path().clone_into(&mut self.last_secret);
                 marks::SECRET.to_string()
             }
+            Some(Output::Everything) => marks::STAR.to_string(),
             Some(Output::Listing) => call.with_role(Role::Inspect).map(|path| self.listing(call, path)).collect(),
             Some(Output::Nothing) => String::new(),
             // Like a file's contents, this counts as a script when it is run.
@@ -224,6 +225,11 @@ impl Interpreter<'_, '_> {
             let printed = match role {
                 Role::Shell => self.script(Input::Shell, value, &[], input),
                 Role::Sql => self.script(Input::Sql, value, &[], input),
+                // A file of SQL that the command itself has written.
+                Role::Inspect if call.input() == Some(Input::Sql) => {
+                    self.contents(value).into_iter().for_each(|sql| self.out.sql(&marks::unglobbed(&sql)));
+                    continue;
+                }
                 Role::Code => self.script(Input::Code, value, &call.operands, input),
                 Role::PowershellBase64 => self.script(Input::Powershell, &decoded_utf16(value), &[], input),
                 _ => continue,

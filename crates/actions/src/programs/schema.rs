@@ -75,6 +75,7 @@ pub enum Output {
     Environment,
     Secret,
     Listing,
+    Everything,
     Setup,
     Nothing,
 }

@@ -7,11 +7,12 @@ fn lines(jsonl: &str) -> impl Iterator<Item = Value> {
     jsonl.lines().map(|line| serde_json::from_str(line).unwrap())
 }
 
-/// The lines of `verdicts.txt`: the verdict, the tool and its input.
+/// The lines of `verdicts.txt` and `infrastructure.txt`: the verdict, the tool and its input.
 pub fn labelled() -> Vec<(&'static str, &'static str, Value)> {
     let mut heading = ("", "");
     let mut calls = Vec::new();
-    for line in include_str!("verdicts.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("# ")) {
+    let text = concat!(include_str!("verdicts.txt"), include_str!("infrastructure.txt"));
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with("# ")) {
         match line.strip_prefix("== ") {
             Some(words) => heading = words.split_once(' ').unwrap(),
             None if heading.1 == "*" => {
