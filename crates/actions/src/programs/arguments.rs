@@ -236,7 +236,9 @@ impl Reader<'_> {
                 continue;
             };
             let attached = known.role.is_some() || rest.starts_with('=');
-            let value = Some(rest.strip_prefix('=').unwrap_or(rest)).filter(|_| attached && !rest.is_empty());
+            // In `cut -d=`, the `=` is the value.
+            let value = rest.strip_prefix('=').filter(|value| !value.is_empty()).unwrap_or(rest);
+            let value = Some(value).filter(|_| attached && !rest.is_empty());
             self.give(known, value, certain);
             if attached {
                 return;
