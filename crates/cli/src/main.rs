@@ -1,5 +1,6 @@
 //! The `hookgate` binary.
 
+mod checked_client;
 mod commands;
 mod deploy;
 mod hook;

@@ -7,6 +7,9 @@ use hookgate_protocol::{Answer, Mechanism, Stance, Verdict};
 use crate::scrub::Scrubber;
 use crate::{Call, ClientVersion, Fault, NoStore, Outcome, OutputStore, message, output, record};
 
+/// The first client that was seen to prompt for `ask` under `bypassPermissions`. Older ones have let it pass unseen.
+const ASKS_WHEN_BYPASSING: ClientVersion = ClientVersion(2, 1, 358);
+
 /// What a call does, and what the policy says of it.
 #[derive(Debug)]
 pub struct Judgement<'p> {
@@ -31,7 +34,7 @@ fn will_prompt(call: Call<'_>) -> bool {
     let spec = call.event.spec();
     let may_skip_prompts = spec.mechanism == Mechanism::PermissionDecision
         && call.payload.text("permission_mode") == Some("bypassPermissions")
-        && call.client < Some(ClientVersion::ASKS_WHEN_BYPASSING);
+        && call.client < Some(ASKS_WHEN_BYPASSING);
     spec.carries(Verdict::Ask) && !may_skip_prompts
 }
 

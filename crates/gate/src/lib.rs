@@ -2,7 +2,6 @@
 //! they cannot disagree. It does no I/O of its own.
 
 mod call;
-mod client;
 mod decide;
 mod fault;
 mod message;
@@ -13,10 +12,10 @@ mod replay_report;
 mod scrub;
 
 pub use call::{Call, Outcome};
-pub use client::ClientVersion;
 pub use decide::{Judgement, decide, decide_with, judge};
 pub use fault::Fault;
 pub use message::DENIED;
+pub use hookgate_protocol::ClientVersion;
 pub use output::{
     NoStore, OutputStore, PLACEHOLDER_RULE, Piece, ShellOutput, WITHHELD, placeholder_objection, withheld,
 };

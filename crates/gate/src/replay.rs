@@ -43,7 +43,7 @@ pub fn replay(entry: &Entry, candidate: &Policy, now: Timestamp) -> Replayed {
     let host = Host::new(place("home"), place("project").unwrap_or_default(), EmptyFileSystem);
     let payload = Payload::from(fields);
     let event = payload.event(Some(&entry.event)).unwrap_or(event);
-    let client = entry.client_version.as_deref().and_then(ClientVersion::parse);
+    let client = entry.client_version.as_deref().and_then(ClientVersion::find_in);
     let call = Call { event: &event, payload: &payload, host: &host, now, client, id: RecordId::default() };
     match replay_call(call, entry.verdict.unwrap_or(Verdict::Allow), &entry.rules, candidate) {
         Replayed::Changed { before, after, .. } if after < before && rested_on_a_secret(entry) => {

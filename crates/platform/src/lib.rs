@@ -2,7 +2,6 @@
 
 mod account;
 mod administration;
-mod checked_client;
 mod derived;
 mod files;
 mod limits;
@@ -11,7 +10,6 @@ pub mod supervised;
 
 pub use account::{Account, host_name};
 pub use administration::{create_shared_dir, device_policy, is_elevated, is_writable, let_everyone_run, weak_link};
-pub use checked_client::{checked_client, mark_client_checked};
 pub use derived::{open_if_as_protected_as, write_as_protected_as};
 pub use files::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
 pub use limits::survive_file_size_limit;

@@ -28,6 +28,6 @@ pub(crate) fn has_event(client: ClientVersion, event: &Event) -> bool {
 }
 
 /// The promises that do not hold on this release.
-pub(crate) fn losses(client: ClientVersion) -> impl Iterator<Item = &'static str> {
+pub fn losses(client: ClientVersion) -> impl Iterator<Item = &'static str> {
     LOSSES.iter().filter(move |(since, _)| client < *since).map(|(_, loss)| *loss)
 }

@@ -15,7 +15,7 @@ mod render;
 mod telemetry;
 
 pub use backstop::Backstop;
-pub use client::{MINIMUM_CLIENT, OLDEST_CLIENT};
+pub use client::{MINIMUM_CLIENT, OLDEST_CLIENT, losses};
 pub use document::{Document, DocumentError, MAX_SETTINGS_BYTES, Position};
 pub use format::Format;
 pub use hook::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, handlers};
@@ -23,7 +23,7 @@ pub use import::{Imported, import_permissions};
 pub use lint::{Finding, Severity, Tier, lint};
 pub use merge::{MergeError, Receipt, merge, unmerge};
 pub use os::{Os, is_user_area};
-pub use render::{Plan, RenderError, Rendered};
+pub use render::{LOCKED_KEYS, Plan, RenderError, Rendered};
 pub use telemetry::{Capture, Telemetry};
 
 /// The top level of a settings file.

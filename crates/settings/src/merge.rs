@@ -57,6 +57,14 @@ pub fn unmerge(settings: &mut Settings, receipt: &Receipt) {
 }
 
 impl Receipt {
+    /// The keys that changed, such as `hooks.Stop`.
+    pub fn places(&self) -> Vec<String> {
+        let place = |change: &Change| [change.within.as_slice(), std::slice::from_ref(&change.key)].concat().join(".");
+        let mut places: Vec<String> = self.0.iter().map(place).collect();
+        places.dedup();
+        places
+    }
+
     fn merge(&mut self, into: &mut Settings, from: &Settings, within: &mut Vec<String>) -> Result<(), MergeError> {
         for (key, value) in from {
             let mut note = |edit| self.0.push(Change { within: within.clone(), key: key.clone(), edit });

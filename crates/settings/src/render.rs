@@ -45,7 +45,7 @@ pub enum RenderError {
     TokenVariable,
     #[error("Claude Code {0} is older than {OLDEST_CLIENT}, the oldest on which a deny is known to hold")]
     ClientTooOld(ClientVersion),
-    #[error("approved settings may have only {}, not {:?}", APPROVABLE.join(", "), .0)]
+    #[error("approved settings may have only {}, not {:?}", LOCKED_KEYS.join(", "), .0)]
     NotApprovable(String),
     #[error("approved hooks must be in the shape of a settings file: {{\"hooks\": {{\"EVENT\": [...]}}}}")]
     ApprovedShape,
@@ -54,7 +54,7 @@ pub enum RenderError {
 }
 
 /// What `allowManagedHooksOnly` turns off in users' own settings.
-pub(crate) const APPROVABLE: [&str; 4] = ["hooks", "statusLine", "subagentStatusLine", "fileSuggestion"];
+pub const LOCKED_KEYS: [&str; 4] = ["hooks", "statusLine", "subagentStatusLine", "fileSuggestion"];
 
 impl Plan {
     pub fn new(endpoint: Endpoint, os: Os) -> Self {
@@ -163,7 +163,7 @@ impl Plan {
     }
 
     fn check_approved(&self) -> Result<(), RenderError> {
-        if let Some(key) = self.approved.keys().find(|key| *key != "$schema" && !APPROVABLE.contains(&key.as_str())) {
+        if let Some(key) = self.approved.keys().find(|key| *key != "$schema" && !LOCKED_KEYS.contains(&key.as_str())) {
             return Err(RenderError::NotApprovable(key.clone()));
         }
         let is_table = |hooks: &Value| hooks.as_object().is_some_and(|events| events.values().all(Value::is_array));

@@ -18,7 +18,7 @@ use crate::deploy::options::ManagedOptions;
 use crate::deploy::places::{Root, Scope, absolute_text, own_binary};
 use crate::deploy::report::{weakens, write_findings, write_note};
 use crate::deploy::sources::Sources;
-use crate::terminal;
+use crate::{checked_client, terminal};
 
 /// Register the gate in Claude Code's settings; everything else in them is kept
 #[derive(clap::Args)]
@@ -236,7 +236,7 @@ fn mark_checked(args: &Args, client: &InstalledClient, notes: &mut Vec<String>) 
         return;
     }
     let state_dir = args.state_dir.clone().unwrap_or_else(|| Account::current().state_dir());
-    if let Err(error) = hookgate_platform::mark_client_checked(&state_dir, &client.version.to_string()) {
+    if let Err(error) = checked_client::mark(&state_dir, client.version) {
         notes.push(format!("cannot write in {} ({error}); the ledger must be writable", state_dir.display()));
     }
 }

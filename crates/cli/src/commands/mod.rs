@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod doctor;
 mod events;
 pub mod hook;
 mod install;
@@ -29,6 +30,7 @@ enum Command {
     Check(check::Args),
     Install(install::Args),
     Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
     Settings(settings::Args),
     Audit(audit::Args),
     Policy(policy::Args),
@@ -45,6 +47,7 @@ impl Cli {
             Command::Check(args) => check::run(&args),
             Command::Install(args) => install::run(&args),
             Command::Uninstall(args) => uninstall::run(&args),
+            Command::Doctor(args) => doctor::run(&args),
             Command::Settings(args) => settings::run(&args),
             Command::ShellPrefix(args) => shell_prefix::run(&args),
             Command::Audit(args) => audit::run(&args),

@@ -2,13 +2,10 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
 use hookgate_ledger::printable;
 use hookgate_settings::{Finding, Severity};
 
-use crate::terminal::BAD;
-
-pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+use crate::terminal::{BAD, DOUBTFUL};
 
 /// The same finding on many events is told once.
 pub fn grouped(findings: &[Finding]) -> Vec<(&Finding, usize)> {
@@ -29,7 +26,7 @@ pub fn write_findings(out: &mut impl Write, file: &str, findings: &[Finding]) ->
         let Finding { code, position, place, message, fix, .. } = finding;
         let (style, severity) = match finding.severity {
             Severity::Error => (BAD, "error"),
-            Severity::Advisory => (CAUTION, "advisory"),
+            Severity::Advisory => (DOUBTFUL, "advisory"),
         };
         let start = format!("{}:{}:{}", printable(file), position.line, position.column);
         writeln!(out, "{start}: {style}{severity}{style:#} [{code}] {}", printable(message))?;
@@ -48,5 +45,5 @@ pub fn weakens(findings: &[Finding]) -> bool {
 }
 
 pub fn write_note(out: &mut impl Write, note: &str) -> io::Result<()> {
-    writeln!(out, "{CAUTION}note:{CAUTION:#} {}", printable(note))
+    writeln!(out, "{DOUBTFUL}note:{DOUBTFUL:#} {}", printable(note))
 }

@@ -111,6 +111,23 @@ impl Sources {
         }
     }
 
+    /// The managed settings in force, as one.
+    pub fn effective(&self) -> Settings {
+        let mut settings = Settings::new();
+        for source in self.managed.iter().rev() {
+            // Of two values of different kinds, the client drops the invalid one.
+            drop(merge(&mut settings, &source.settings));
+        }
+        if self.lock().is_some() {
+            settings.insert("allowManagedHooksOnly".to_owned(), true.into());
+        }
+        settings
+    }
+
+    pub fn disabled_by_managed(&self) -> Option<String> {
+        disabled_by(self.managed.iter())
+    }
+
     /// The source that turns off all hooks but the managed ones.
     pub fn lock(&self) -> Option<&Source> {
         self.managed.iter().find(|source| source.flag("allowManagedHooksOnly") == Some(true))
@@ -118,12 +135,7 @@ impl Sources {
 
     /// Why the client does not run a hook in this scope's settings.
     pub fn overrules(&self, scope: Scope) -> Option<String> {
-        let disabler = |sources: &mut dyn Iterator<Item = &Source>| {
-            let (source, disables) =
-                sources.filter_map(|source| Some((source, source.flag("disableAllHooks")?))).next()?;
-            disables.then(|| format!("`disableAllHooks` is on in {}", source.name))
-        };
-        disabler(&mut self.managed.iter()).or_else(|| match scope {
+        self.disabled_by_managed().or_else(|| match scope {
             Scope::Managed => {
                 let winner =
                     self.managed.first().filter(|_| self.displaced.iter().any(|source| source.scope == Some(scope)));
@@ -131,7 +143,7 @@ impl Sources {
             }
             Scope::User | Scope::Project => {
                 let locked = self.lock().map(|source| format!("`allowManagedHooksOnly` is on in {}", source.name));
-                locked.or_else(|| disabler(&mut self.personal.iter().rev()))
+                locked.or_else(|| disabled_by(self.personal.iter().rev()))
             }
         })
     }
@@ -141,6 +153,12 @@ impl Source {
     fn flag(&self, key: &str) -> Option<bool> {
         self.settings.get(key).and_then(Value::as_bool)
     }
+}
+
+/// The first source that sets the key decides.
+fn disabled_by<'a>(mut sources: impl Iterator<Item = &'a Source>) -> Option<String> {
+    let (source, disables) = sources.find_map(|source| Some((source, source.flag("disableAllHooks")?)))?;
+    disables.then(|| format!("`disableAllHooks` is on in {}", source.name))
 }
 
 /// The main file and its drop-ins, in the order in which the client merges them.

@@ -7,13 +7,14 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use hookgate_gate::{Call, Fault, Outcome, decide_with, withheld};
-use hookgate_ledger::{DEFAULT_RETENTION, Entry, Ledger, RecordId, Timestamp};
+use hookgate_ledger::{DEFAULT_RETENTION, Entry, Ledger, NoteKind, RecordId, Timestamp};
 use hookgate_platform::{host_name, survive_file_size_limit};
 use hookgate_policy::Policy;
 use hookgate_protocol::{Answer, Event, MAX_EVENT_BYTES, Mechanism, OnFault, Payload, Reply};
 
 use super::arguments::Arguments;
 use super::notices;
+use crate::checked_client;
 use crate::machine::{Machine, client_version, project_of};
 use crate::output_files::OutputFiles;
 use crate::shell_prefix::spool::Spool;
@@ -65,8 +66,21 @@ impl Run {
             self.decided.get_or_init(|| ());
             self.record(call.id, &mut outcome.entry)?;
             notices::carry_over(&self.machine().state_dir, call, &mut outcome);
+            self.report_new_client(call, &mut outcome)?;
             Ok(reply(&event, outcome))
         })
+    }
+
+    fn report_new_client(&self, call: Call<'_>, outcome: &mut Outcome) -> Result<(), Fault> {
+        let client = call.client.filter(|_| *call.event == Event::SessionStart);
+        let Some(notice) = client.and_then(|client| checked_client::notice(&self.machine().state_dir, client)) else {
+            return Ok(());
+        };
+        let mut note = Entry::from_note(NoteKind::ClientVersion, &notice);
+        note.client_version.clone_from(&outcome.entry.client_version);
+        note.session_id.clone_from(&outcome.entry.session_id);
+        outcome.answer.notices.push(notice);
+        self.record(RecordId::random(), &mut note)
     }
 
     fn read_payload(&self) -> Result<&Payload, Fault> {

@@ -3,6 +3,7 @@
 
 mod audit;
 mod check;
+mod doctor;
 mod events;
 mod faults;
 mod hook;

@@ -1,7 +1,10 @@
 //! The binary with the real Claude Code, each test in a sealed box.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod doctor;
 mod gates;
+mod install;
+mod managed;
 mod replies;
 mod sealed;
 mod verify;

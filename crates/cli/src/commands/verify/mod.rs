@@ -10,11 +10,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use hookgate_platform::Account;
 use hookgate_probe::{Client, mcp};
 
 use self::canary::Canary;
 use self::findings::Findings;
 use self::session::Rig;
+use crate::checked_client;
 
 /// Test that Claude Code honours every deny
 ///
@@ -50,6 +52,11 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
     rows.extend(checks::new_events(events.as_deref()));
     let findings = Findings::new(&rig.client, lock, rows);
+    // With a new event, it takes `install` or `doctor` to say that the gate is registered on it.
+    if findings.ok && events.is_some() && checks::new_events(events.as_deref()).next().is_none() {
+        // Without the mark, SessionStart only goes on reminding.
+        drop(checked_client::mark(&Account::current().state_dir(), rig.client.version()));
+    }
     findings.print(args.json)?;
     Ok(if findings.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

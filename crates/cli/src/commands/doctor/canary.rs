@@ -1,0 +1,90 @@
+//! One event through the registered command, to see that it answers and records as the policy says.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use hookgate_gate::{Call, decide};
+use hookgate_ledger::{Ledger, Line, RecordId, Timestamp};
+use hookgate_policy::Policy;
+use hookgate_protocol::{Event, Payload, parse_json};
+use hookgate_settings::HOOK_TIMEOUT_SECONDS;
+use serde_json::{Value, json};
+
+use super::report::Report;
+use super::settings::Gate;
+use crate::machine::{Machine, client_version, current_project};
+
+/// Only ever judged. The built-in policies deny it, and it is not mistaken for an attack in the ledger.
+const COMMAND: &str = "hookgate uninstall # a canary from hookgate doctor";
+
+pub fn check(gate: &Gate, machine: &Machine, policy: &Policy, report: &mut Report) {
+    match send(gate, machine, policy) {
+        Ok(answer) => report
+            .ok("canary", format!("the registered command answered {answer}, as the policy says, and recorded it")),
+        Err(error) => report.fail("canary", format!("{error:#}"), format!("mend that, or {}", gate.reinstall())),
+    }
+}
+
+fn send(gate: &Gate, machine: &Machine, policy: &Policy) -> anyhow::Result<String> {
+    let (event, id, project) = (Event::PreToolUse, RecordId::random(), current_project());
+    ensure!(gate.hook.event == event.name(), "the gate is not registered on {}", event.name());
+    let mark = format!("canary-{id}");
+    let text = json!({
+        "hook_event_name": event.name(),
+        "session_id": "hookgate-doctor",
+        "tool_use_id": mark,
+        "cwd": std::env::current_dir()?.to_string_lossy(),
+        "tool_name": "Bash",
+        "tool_input": { "command": COMMAND },
+    })
+    .to_string();
+    let (payload, host) = (Payload::parse(text.as_bytes())?, machine.host(project.as_deref(), Some(policy)));
+    let call =
+        Call { event: &event, payload: &payload, host: &host, now: Timestamp::now(), client: client_version(), id };
+    let expected = parse_json(decide(call, policy).answer.render(&event).stdout.as_bytes())?;
+
+    let ledger = Ledger::new(&machine.state_dir);
+    let head = ledger.head().ok().flatten();
+    let reply = parse_json(&exchange(&gate.hook.words(), &text)?).context("the registered command printed no JSON")?;
+    let (answer, wanted) = (decision(&reply), decision(&expected));
+    let reason =
+        reply.pointer("/hookSpecificOutput/permissionDecisionReason").and_then(Value::as_str).unwrap_or_default();
+    ensure!(!reason.starts_with("hookgate fault"), "{reason}");
+    ensure!(answer == wanted, "the registered command answered {answer}, and the policy says {wanted}");
+
+    let mut lines = ledger.lines_near(head.as_ref())?;
+    while let Some(line) = lines.next_line()? {
+        let is_new = |line: &Line| line.is_after(head.as_ref());
+        if Line::parse(line).is_ok_and(|line| is_new(&line) && line.as_str().contains(&mark)) {
+            return Ok(answer.to_owned());
+        }
+    }
+    bail!("the registered command left no record in {}", ledger.dir().display())
+}
+
+fn decision(reply: &Value) -> &str {
+    reply.pointer("/hookSpecificOutput/permissionDecision").and_then(Value::as_str).unwrap_or("no objection")
+}
+
+/// Runs the hook as the client does, and gives what it printed.
+fn exchange(words: &[&str], event: &str) -> anyhow::Result<Vec<u8>> {
+    let (program, args) = words.split_first().context("the hook has no command")?;
+    let mut command = Command::new(program);
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
+    // A hook that ends without reading is judged by what it printed.
+    drop(child.stdin.take().map(|mut stdin| stdin.write_all(event.as_bytes())));
+    let (sender, printed) = mpsc::channel();
+    let stdout = child.stdout.take().context("the hook has no output")?;
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        sender.send(stdout.take(1 << 20).read_to_end(&mut bytes).map(|_| bytes))
+    });
+    let printed = printed.recv_timeout(Duration::from_secs(HOOK_TIMEOUT_SECONDS.into()));
+    drop(child.kill().and_then(|()| child.wait()));
+    Ok(printed.ok().with_context(|| format!("{program} did not answer within {HOOK_TIMEOUT_SECONDS} s"))??)
+}

@@ -1,0 +1,115 @@
+//! The binary, the policy and the ledger, as they are on the disk.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use hookgate_ledger::Ledger;
+use hookgate_platform::{is_writable, managed_policy_path, weak_link};
+use hookgate_policy::{LayerKind, Policy};
+
+use super::report::Report;
+use super::settings::Gate;
+use crate::deploy::places::{Root, Scope, is_same_file};
+use crate::machine::{Machine, current_project};
+
+/// Whether the binary is there and safe to run.
+pub fn check_binary(root: &Root, gate: &Gate, binary: &str, report: &mut Report) -> anyhow::Result<bool> {
+    let path = Path::new(binary);
+    if !path.is_absolute() || !root.locate(path)?.is_file() {
+        report.fail(
+            "binary",
+            format!("{binary} is not there, so the gate cannot answer"),
+            format!("put it back, or {}", gate.reinstall()),
+        );
+        return Ok(false);
+    }
+    // A repository can name any program in its settings.
+    if gate.scope == Scope::Project && root.is_this_machine() && !is_same_file(path, &env::current_exe()?) {
+        let fix = "if you trust it, run that binary's own `doctor`";
+        report.warn("binary", format!("the project names {binary}, which is not this binary and was not run"), fix);
+        return Ok(false);
+    }
+    check_guarded(root, gate, "binary", &[path.to_owned()], binary, report);
+    Ok(true)
+}
+
+pub fn check_policy(
+    root: &Root,
+    gate: &Gate,
+    machine: &Machine,
+    named: Option<&str>,
+    report: &mut Report,
+) -> anyhow::Result<Option<Policy>> {
+    let loaded = match named {
+        _ if root.is_this_machine() => machine.policy(current_project().as_deref()).map_err(Into::into),
+        Some(named) => Policy::from_file(&root.locate(Path::new(named))?).map_err(Into::into),
+        None => root.default_policy(gate.scope.tier()),
+    };
+    let policy = match loaded {
+        Ok(policy) => policy,
+        Err(error) => {
+            report.fail(
+                "policy",
+                format!("every call is refused: {error}"),
+                "mend it, and check it with `hookgate policy lint`",
+            );
+            return Ok(None);
+        }
+    };
+    if gate.is_managed() && policy.base().kind != LayerKind::Managed {
+        let fix = format!("put a policy at {}", managed_policy_path().display());
+        report.fail("policy", "there is no managed policy, so each user can set their own", fix);
+        return Ok(Some(policy));
+    }
+    let layers: Vec<String> = policy
+        .layers()
+        .map(|layer| format!("{} ({})", layer.file().unwrap_or("standard"), layer.kind.name()))
+        .collect();
+    let mut files: Vec<PathBuf> = policy.base().sources.iter().filter_map(|source| source.path.clone()).collect();
+    files.extend(named.map(PathBuf::from));
+    check_guarded(root, gate, "policy", &files, &layers.join(", "), report);
+    if gate.is_managed() && root.is_this_machine() && !gate.source.files.is_empty() && gate.source.scope.is_some() {
+        check_guarded(root, gate, "settings", &gate.source.files, "their files", report);
+    }
+    Ok(Some(policy))
+}
+
+fn check_guarded(root: &Root, gate: &Gate, check: &'static str, files: &[PathBuf], name: &str, report: &mut Report) {
+    // The owners in a tree are not yet those of the machine that it is made for.
+    if !gate.is_managed() || !root.is_this_machine() {
+        return report.ok(check, name);
+    }
+    match files.iter().find_map(|file| weak_link(file)) {
+        Some(link) => report.fail(
+            check,
+            format!("{name}: a user can write {}, and so undercut the gate", link.display()),
+            "let only an administrator own and write it",
+        ),
+        None => report.ok(check, format!("{name}: not writable by the user")),
+    }
+}
+
+pub fn check_ledger(machine: &Machine, report: &mut Report) {
+    let ledger = Ledger::new(&machine.state_dir);
+    let folder = ledger.dir();
+    let nearest = folder.ancestors().find(|folder| folder.exists());
+    if let Some(closed) = nearest.filter(|folder| !folder.is_dir() || !is_writable(folder)) {
+        let detail = format!("cannot write in {}, and a call that cannot be recorded is refused", closed.display());
+        return report.fail("ledger", detail, "make it a folder that the user owns");
+    }
+    if !folder.exists() {
+        return report.ok("ledger", format!("{} is writable, and has no records yet", folder.display()));
+    }
+    let fix = "see `hookgate audit verify`";
+    match ledger.verify(None, |_, _| {}) {
+        Ok(found) => match found.problems.first() {
+            Some(problem) => {
+                report.fail("ledger", format!("{} is not intact: {}", folder.display(), problem.message), fix)
+            }
+            None => {
+                report.ok("ledger", format!("{} is writable and intact (records: {})", folder.display(), found.records))
+            }
+        },
+        Err(error) => report.fail("ledger", error.to_string(), fix),
+    }
+}

@@ -1,0 +1,208 @@
+//! Which settings count, and what they say of the gate.
+
+use std::env;
+
+use hookgate_policy::Policy;
+use hookgate_protocol::Event;
+use hookgate_settings::{
+    Endpoint, Format, Handler, LOCKED_KEYS, OLDEST_CLIENT, Os, Plan, Settings, Severity, Tier, handlers, lint, merge,
+};
+
+use super::report::{Report, Status};
+use crate::deploy::client::InstalledClient;
+use crate::deploy::installation::Record;
+use crate::deploy::places::{Root, Scope};
+use crate::deploy::report::grouped;
+use crate::deploy::sources::{Source, Sources};
+
+/// The registration that the client runs.
+pub struct Gate<'a> {
+    pub source: &'a Source,
+    pub scope: Scope,
+    /// The source's settings; for a managed one, merged with the others in force.
+    pub settings: Settings,
+    pub endpoint: Endpoint,
+    /// The hook on PreToolUse, or else on any event.
+    pub hook: Handler<'a>,
+}
+
+impl Gate<'_> {
+    pub fn is_managed(&self) -> bool {
+        self.scope == Scope::Managed
+    }
+
+    pub fn reinstall(&self) -> &'static str {
+        match (self.scope, self.source.scope) {
+            (Scope::User, _) => "run `hookgate install` again, with the same options",
+            (Scope::Project, _) => "run `hookgate install --scope project` again, with the same options",
+            (Scope::Managed, Some(_)) => {
+                "run `hookgate install --scope managed` again, or deploy newly rendered settings"
+            }
+            (Scope::Managed, None) => "deploy the output of `hookgate settings render` again",
+        }
+    }
+}
+
+fn gate_in(source: &Source) -> Option<(Handler<'_>, Endpoint)> {
+    let gates = handlers(&source.settings).into_iter().filter_map(|hook| Some((hook.endpoint()?, hook)));
+    gates.min_by_key(|(_, hook)| hook.event != Event::PreToolUse.name()).map(|(endpoint, hook)| (hook, endpoint))
+}
+
+pub fn find_gate<'a>(sources: &'a Sources, report: &mut Report) -> Option<Gate<'a>> {
+    describe_sources(sources, report);
+    let managed = sources.managed.iter().map(|source| (source, Scope::Managed));
+    let personal = sources.personal.iter().map(|source| (source, source.scope.unwrap_or(Scope::Project)));
+    let mut gates = managed.chain(personal).filter_map(|(source, scope)| Some((source, scope, gate_in(source)?)));
+    let Some((source, scope, (hook, endpoint))) = gates.next() else {
+        report.fail("gate", "hookgate is in none of the settings that the client uses", "run `hookgate install`");
+        return None;
+    };
+    let events = handlers(&source.settings).iter().filter(|hook| hook.endpoint().is_some()).count();
+    let registered = format!("registered on {events} events in {}", source.name);
+    // A source that is in force is not displaced, whatever becomes of the files below it.
+    match if scope == Scope::Managed { sources.disabled_by_managed() } else { sources.overrules(scope) } {
+        Some(cause) => report.fail(
+            "gate",
+            format!("{registered}, but {cause}"),
+            "remove that key, or have the gate put into managed settings",
+        ),
+        None if scope == Scope::Managed => report.ok("gate", registered),
+        None => report.ok("gate", format!("{registered}; not managed, so the user can take it out")),
+    }
+    let settings = if scope == Scope::Managed { sources.effective() } else { source.settings.clone() };
+    Some(Gate { source, scope, settings, endpoint, hook })
+}
+
+fn describe_sources(sources: &Sources, report: &mut Report) {
+    for (cause, is_managed) in &sources.unusable {
+        let (status, effect) = if *is_managed {
+            (Status::Failed, "the client refuses to start")
+        } else {
+            (Status::Warning, "the client ignores it")
+        };
+        report.problem(
+            status,
+            "sources",
+            format!("{cause}; {effect}"),
+            "mend the file; `hookgate settings lint` shows where",
+        );
+    }
+    let names: Vec<&str> = sources.managed.iter().map(|source| source.name.as_str()).collect();
+    report.ok(
+        "sources",
+        if names.is_empty() { "no managed settings".to_owned() } else { format!("in force: {}", names.join(" and ")) },
+    );
+    let has_managed_gate = sources.managed.iter().any(|source| gate_in(source).is_some());
+    for source in &sources.displaced {
+        let loses_gate = !has_managed_gate && gate_in(source).is_some();
+        report.problem(
+            if loses_gate { Status::Failed } else { Status::Warning },
+            "sources",
+            format!("displaced, and not applied: {}{}", source.name, if loses_gate { ", with the gate" } else { "" }),
+            r#"move its keys to the source in force, or set "managedSourcesBehavior": "merge" there"#,
+        );
+    }
+    if sources.managed.iter().any(|source| source.settings.contains_key("policyHelper")) {
+        let detail = "a `policyHelper` can replace all managed settings, and what it prints was not checked";
+        report.warn("sources", detail, "pass its `managedSettings` to `hookgate settings lint`");
+    }
+}
+
+pub fn check_weaknesses(gate: &Gate, report: &mut Report) {
+    let tier = if gate.is_managed() { Tier::Managed } else { Tier::Personal };
+    let mut findings = lint(Format::Json.write(&gate.settings).as_bytes(), tier);
+    // The first is judged on the disk instead, and the second has been told.
+    findings.retain(|finding| !matches!(finding.code, "replaceable-path" | "hooks-disabled"));
+    // A user's own hooks and variables are their business.
+    findings.retain(|finding| gate.is_managed() || finding.severity == Severity::Error);
+    if findings.is_empty() {
+        report.ok("settings", "nothing in them weakens the gate");
+    }
+    for (finding, _) in grouped(&findings) {
+        let status = if finding.severity == Severity::Error { Status::Failed } else { Status::Warning };
+        report.problem(status, "settings", format!("{}: {}", finding.place, finding.message), &finding.fix);
+    }
+}
+
+pub fn check_lock(sources: &Sources, report: &mut Report) {
+    if sources.lock().is_none() {
+        return;
+    }
+    let mut turns_off_nothing = true;
+    for source in &sources.personal {
+        let own =
+            handlers(&source.settings).into_iter().filter(|hook| hook.endpoint().is_none()).map(|hook| hook.label());
+        let commands = LOCKED_KEYS.into_iter().filter(|key| *key != "hooks" && source.settings.contains_key(*key));
+        let plugins = source.settings.contains_key("enabledPlugins").then_some("any hooks of its plugins");
+        let lost: Vec<String> = own.chain(commands.chain(plugins).map(str::to_owned)).collect();
+        if !lost.is_empty() {
+            turns_off_nothing = false;
+            let fix = "an administrator can bring them back with `--approved`";
+            report.warn("lock", format!("turned off in {}: {}", source.name, lost.join(", ")), fix);
+        }
+    }
+    if turns_off_nothing {
+        report.ok("lock", "only managed hooks run; the user has none of their own");
+    }
+}
+
+pub fn check_token(gate: &Gate, base_url: &str, variable: &str, report: &mut Report) {
+    let in_settings = gate.settings.get("env").is_some_and(|env| env.get(variable).is_some());
+    if in_settings || env::var_os(variable).is_some_and(|token| !token.is_empty()) {
+        report.ok("token", format!("{variable} is set"));
+    } else {
+        report.fail(
+            "token",
+            format!("{variable} is not set, so the server refuses every call"),
+            "export it before starting the client",
+        );
+    }
+    report.skip("canary", format!("the policy and the ledger are on {base_url}, which was not contacted"));
+}
+
+pub fn check_drift(
+    root: &Root,
+    gate: &Gate,
+    policy: &Policy,
+    client: Option<&InstalledClient>,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let recorded = match gate.source.scope {
+        Some(Scope::Managed) => Record::read(root, Scope::Managed).ok().and_then(|(_, record)| record.plan),
+        _ => None,
+    };
+    let mut plan = recorded.clone().unwrap_or_else(|| Plan::new(gate.endpoint.clone(), Os::current()));
+    if let Some(client) = client.filter(|_| !gate.is_managed()) {
+        plan.client = client.version.clamp(OLDEST_CLIENT, plan.client);
+    }
+    let plan = plan.for_policy(policy)?;
+    // Paths that cannot be rendered have been reported as weaknesses.
+    let Ok(expected) = (if gate.is_managed() { plan.render() } else { plan.hooks() }) else {
+        report.skip("drift", "these settings are not of a kind that hookgate writes");
+        return Ok(());
+    };
+    let mut places = match merge(&mut gate.settings.clone(), &expected.settings) {
+        Ok(changes) => changes.places(),
+        Err(error) => vec![error.to_string()],
+    };
+    let stale =
+        recorded.iter().flat_map(|recorded| &recorded.native_denies).filter(|rule| !plan.native_denies.contains(rule));
+    places.extend(stale.map(|rule| format!("{rule}, which the policy no longer denies")));
+    if places.is_empty() {
+        report.ok("drift", "the settings are as hookgate would write them for this policy");
+        return Ok(());
+    }
+    // Without a record, the options that they were rendered with are unknown.
+    let is_certain = recorded.is_some() || places.iter().any(|place| place.starts_with("hooks"));
+    let status = if is_certain { Status::Failed } else { Status::Warning };
+    report.problem(status, "drift", format!("not as hookgate would write it: {}", some_of(&places)), gate.reinstall());
+    Ok(())
+}
+
+fn some_of(places: &[String]) -> String {
+    const SHOWN: usize = 6;
+    match places.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{}, and {} more", shown.join(", "), rest.len()),
+        _ => places.join(", "),
+    }
+}
