@@ -14,8 +14,8 @@ mod scrub;
 pub use call::{Call, Outcome};
 pub use decide::{Judgement, decide, decide_with, judge};
 pub use fault::Fault;
-pub use message::DENIED;
 pub use hookgate_protocol::ClientVersion;
+pub use message::DENIED;
 pub use output::{
     NoStore, OutputStore, PLACEHOLDER_RULE, Piece, ShellOutput, WITHHELD, placeholder_objection, withheld,
 };

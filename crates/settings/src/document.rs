@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use crate::Settings;
 
 pub const MAX_SETTINGS_BYTES: usize = 2 << 20;
+const UTF16_MARK: &[u8] = b"\xff\xfe";
 
 /// A line and a column, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -29,6 +30,8 @@ pub struct DocumentError {
 
 pub struct Document {
     text: String,
+    /// Windows PowerShell saves redirected output as UTF-16, and the client reads that too.
+    is_utf16: bool,
     settings: Settings,
     root: Node,
     line_starts: Vec<usize>,
@@ -55,6 +58,11 @@ impl Document {
         if bytes.len() > MAX_SETTINGS_BYTES {
             return Err(at(1, 1, format!("larger than the limit of {} MiB", MAX_SETTINGS_BYTES >> 20)));
         }
+        let is_utf16 = bytes.starts_with(UTF16_MARK);
+        let units = || bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>();
+        let decoded = is_utf16.then(|| String::from_utf16(&units())).transpose();
+        let decoded = decoded.map_err(|_| at(1, 1, "not valid UTF-16 text".to_owned()))?;
+        let bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
         let text = str::from_utf8(bytes).map_err(|error| {
             let line = bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count() + 1;
             at(line, 1, "not UTF-8 text".to_owned())
@@ -66,7 +74,7 @@ impl Document {
         let root = Node::read(text, None, serde_json::from_str(without_mark(text)).map_err(syntax)?).map_err(syntax)?;
         let first_line = text.len() - without_mark(text).len();
         let line_starts = [first_line].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Self { text: text.to_owned(), settings, root, line_starts })
+        Ok(Self { text: text.to_owned(), is_utf16, settings, root, line_starts })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -96,8 +104,8 @@ impl Document {
         found
     }
 
-    /// The text of `settings`, with everything that did not change as it was, and the rest in the file's own style.
-    pub fn rewritten(&self, settings: &Settings) -> String {
+    /// The bytes of `settings`, with everything that did not change as it was, and the rest in the file's own style.
+    pub fn rewritten(&self, settings: &Settings) -> Vec<u8> {
         let first_gap = self.root.members.first().map(|first| self.slice(self.root.value.start + 1, first.start));
         let mut writer = Writer {
             document: self,
@@ -106,7 +114,11 @@ impl Document {
             out: self.slice(0, self.root.value.start).to_owned(),
         };
         writer.edit(&self.root, &Value::Object(settings.clone()), 0);
-        writer.out + self.slice(self.root.value.end, self.text.len())
+        let text = writer.out + self.slice(self.root.value.end, self.text.len());
+        if !self.is_utf16 {
+            return text.into_bytes();
+        }
+        UTF16_MARK.iter().copied().chain(without_mark(&text).encode_utf16().flat_map(u16::to_le_bytes)).collect()
     }
 
     fn slice(&self, start: usize, end: usize) -> &str {

@@ -70,9 +70,11 @@ impl Plan {
         }
     }
 
-    /// Adds the events that the policy's rules name, and takes the native deny rules from its base layer.
+    /// Adds the events that the base layer's rules name, and takes the native deny rules from it.
     pub fn for_policy(mut self, policy: &Policy) -> Result<Self, Damaged> {
-        self.extra_events.extend(policy.rules()?.into_iter().flat_map(|rule| rule.events.clone()));
+        for rule in policy.base().rules() {
+            self.extra_events.extend(rule?.events.clone());
+        }
         self.extra_events.sort();
         self.extra_events.dedup();
         self.native_denies = self.backstop.rules(policy.base(), &self.endpoint)?;

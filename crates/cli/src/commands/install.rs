@@ -71,12 +71,8 @@ struct NewEvent {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let outcome = install(args)?;
-    if args.json {
-        terminal::print_json(&outcome)?;
-    } else {
-        outcome.print()?;
-    }
-    Ok(if outcome.overruled.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    let printed = if args.json { terminal::print_json(&outcome) } else { outcome.print() };
+    if outcome.overruled.is_some() { Ok(ExitCode::FAILURE) } else { printed.map(|()| ExitCode::SUCCESS) }
 }
 
 fn install(args: &Args) -> anyhow::Result<Outcome> {
@@ -87,10 +83,10 @@ fn install(args: &Args) -> anyhow::Result<Outcome> {
     );
     let root = Root::new(args.root.as_deref())?;
     let policy = match &args.policy {
-        Some(file) => Policy::from_file(file).map_err(anyhow::Error::from),
-        None => root.default_policy(args.scope.tier()),
+        Some(file) => Policy::from_file(file)?,
+        None => root.default_policy(args.scope.tier())?,
     };
-    let policy = policy.context("nothing was changed, since the policy does not load")?;
+    let own_policies = root.own_policies(args.scope)?;
     let installation = Installation::open(&root, args.scope)?;
 
     let mut companions = Vec::new();
@@ -103,6 +99,9 @@ fn install(args: &Args) -> anyhow::Result<Outcome> {
     let mut notes = Vec::new();
     let client = if root.is_this_machine() { ask_client(args, &mut notes)? } else { None };
     let mut plan = args.managed.plan(endpoint, Os::current(), &policy)?;
+    for own in &own_policies {
+        plan.extra_events.extend(own.rules()?.into_iter().flat_map(|rule| rule.events.clone()));
+    }
     match &client {
         Some(client) => fit_to_client(&mut plan, client, is_managed, &mut notes),
         // What an earlier run learnt from the client must not be forgotten.
@@ -117,7 +116,7 @@ fn install(args: &Args) -> anyhow::Result<Outcome> {
     }
 
     let settings = installation.file.clone();
-    let (text, changed) = installation.install(&rendered.settings, plan, &companions)?;
+    let (content, changed) = installation.install(&rendered.settings, plan, &companions)?;
     if is_managed && root.is_this_machine() {
         // Users cannot write the compiled copy themselves. Without it the policy is only slower.
         drop(policy_path.as_deref().and_then(|path| Policy::from_file(path).ok()).map(|policy| policy.keep_compiled()));
@@ -128,7 +127,7 @@ fn install(args: &Args) -> anyhow::Result<Outcome> {
     let unruled = |name: &&String| !policy.rules().iter().flatten().any(|rule| rule.covers(&Event::named(name)));
     let new_events = client.iter().flat_map(InstalledClient::new_events).filter(unruled);
     // A user's own settings are not held to the standard of a fleet's, and `doctor` tells of an old client.
-    let findings = if is_managed { lint(text.as_bytes(), Tier::Managed) } else { Vec::new() };
+    let findings = if is_managed { lint(&content, Tier::Managed) } else { Vec::new() };
     Ok(Outcome {
         settings,
         changed,

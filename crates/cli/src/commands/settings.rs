@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use hookgate_policy::Policy;
 use hookgate_settings::{Endpoint, Format, Os, Tier, is_user_area, lint};
 use serde_json::json;
@@ -122,8 +122,13 @@ impl Render {
         let os = named_os.or(own_os).unwrap_or_else(Os::current);
         ensure!(own_os.is_none_or(|own| own == os), "a profile is for macOS, and a registry file for Windows");
         let policy = match &self.policy {
-            Some(file) => Policy::from_file(file)
-                .context("--policy names the file to read here, and --policy-path where it will be on the machines")?,
+            Some(file) if !file.exists() => {
+                bail!(
+                    "{} does not exist: --policy is read here, and --policy-path says where it will be",
+                    file.display()
+                )
+            }
+            Some(file) => Policy::from_file(file)?,
             None => Root::new(None)?.default_policy(Tier::Managed)?,
         };
         let plan = self.managed.plan(self.endpoint(os)?, os, &policy)?;

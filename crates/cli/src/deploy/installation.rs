@@ -20,8 +20,8 @@ const RECORD_VERSION: u32 = 1;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     version: u32,
-    /// The file's text, if it was there and had no keys.
-    blank: Option<String>,
+    /// The file's bytes, if it was there and had no keys.
+    blank: Option<Vec<u8>>,
     changes: Receipt,
     /// What the managed settings were rendered from.
     pub plan: Option<Plan>,
@@ -48,7 +48,7 @@ pub struct Installation<'a> {
     scope: Scope,
     pub file: PathBuf,
     is_linked: bool,
-    text: Option<String>,
+    bytes: Option<Vec<u8>>,
     document: Document,
     record_file: PathBuf,
     record: Record,
@@ -79,8 +79,7 @@ impl<'a> Installation<'a> {
         let (record_file, record) = Record::read(root, scope)?;
         let folder = root.locate(path.parent().unwrap_or(&path))?;
         let is_linked = path.file_name().is_some_and(|name| folder.join(name) != file);
-        let text = bytes.map(String::from_utf8).transpose()?;
-        Ok(Self { root, scope, file, is_linked, text, document, record_file, record })
+        Ok(Self { root, scope, file, is_linked, bytes, document, record_file, record })
     }
 
     /// The settings as they would be without hookgate.
@@ -101,18 +100,18 @@ impl<'a> Installation<'a> {
         self.record.files.iter().any(|placed| placed.path == path)
     }
 
-    /// Replaces any earlier installation. Gives the new text, and whether anything changed.
+    /// Replaces any earlier installation. Gives the new content, and whether anything changed.
     pub fn install(
         mut self,
         addition: &Settings,
         plan: Plan,
         companions: &[Companion],
-    ) -> anyhow::Result<(String, bool)> {
+    ) -> anyhow::Result<(Vec<u8>, bool)> {
         let before = self.without_gate();
         let mut settings = before.clone();
         let changes =
             merge(&mut settings, addition).with_context(|| format!("{} was left as it is", self.file.display()))?;
-        let text = self.document.rewritten(&settings);
+        let content = self.document.rewritten(&settings);
         let mut writes = Vec::new();
         // The settings come last, so that they never name a file that is not there yet.
         for companion in companions {
@@ -121,7 +120,7 @@ impl<'a> Installation<'a> {
             writes.push((file, companion.bytes.as_slice(), companion.is_program));
         }
         if self.document.settings().is_empty() {
-            self.record.blank.clone_from(&self.text);
+            self.record.blank.clone_from(&self.bytes);
         }
         unmerge(&mut settings, &Receipt::default());
         let plan = (self.scope == Scope::Managed).then_some(plan);
@@ -131,14 +130,14 @@ impl<'a> Installation<'a> {
         if needs_record || self.record_file.exists() {
             writes.push((self.record_file.clone(), &record, false));
         }
-        writes.push((self.file.clone(), text.as_bytes(), false));
+        writes.push((self.file.clone(), &content, false));
         writes.retain(|(file, bytes, _)| !fs::read(file).is_ok_and(|present| present == *bytes));
         writes.iter().try_for_each(|(file, ..)| self.check_access(file))?;
         for (file, bytes, is_program) in &writes {
             self.write(file, bytes, *is_program)?;
         }
         let changed = writes.iter().any(|(file, ..)| *file != self.record_file);
-        Ok((text, changed))
+        Ok((content, changed))
     }
 
     fn note(&mut self, companion: &Companion, file: &Path) -> anyhow::Result<()> {
@@ -165,10 +164,10 @@ impl<'a> Installation<'a> {
     pub fn uninstall(self) -> anyhow::Result<Vec<PathBuf>> {
         let settings = self.without_gate();
         // Each file with its new content, or with none if it goes.
-        let mut steps: Vec<(PathBuf, Option<String>)> = Vec::new();
+        let mut steps: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();
         if settings != *self.document.settings() {
-            let blank = self.record.blank.clone().filter(|text| {
-                settings.is_empty() && Document::parse(text.as_bytes()).is_ok_and(|blank| blank.settings().is_empty())
+            let blank = self.record.blank.clone().filter(|bytes| {
+                settings.is_empty() && Document::parse(bytes).is_ok_and(|blank| blank.settings().is_empty())
             });
             let stays = !settings.is_empty() || self.is_linked;
             steps.push((self.file.clone(), blank.or_else(|| stays.then(|| self.document.rewritten(&settings)))));
@@ -177,7 +176,10 @@ impl<'a> Installation<'a> {
             let file = self.root.locate(&placed.path)?;
             // A file that has been edited since is someone's work.
             if fs::read(&file).is_ok_and(|present| Digest::of(&present) == placed.content) {
-                steps.extend([(hookgate_policy::compiled_path(&file), None), (file, placed.replaced.clone())]);
+                steps.extend([
+                    (hookgate_policy::compiled_path(&file), None),
+                    (file, placed.replaced.clone().map(String::into_bytes)),
+                ]);
             }
         }
         steps.push((self.record_file.clone(), None));
@@ -185,7 +187,7 @@ impl<'a> Installation<'a> {
         steps.iter().try_for_each(|(file, _)| self.check_access(file))?;
         for (file, content) in &steps {
             match content {
-                Some(text) => self.write(file, text.as_bytes(), false)?,
+                Some(bytes) => self.write(file, bytes, false)?,
                 None => fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))?,
             }
         }

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, bail};
-use hookgate_platform::{Account, managed_policy_path, user_policy_path};
+use hookgate_platform::{Account, managed_policy_path, project_policy_path, user_policy_path};
 use hookgate_policy::Policy;
 use hookgate_settings::{MAX_SETTINGS_BYTES, Os, Tier};
 use serde::Serialize;
@@ -64,6 +64,16 @@ impl Root {
     pub fn name_of(&self, file: &Path) -> Option<PathBuf> {
         let Some(root) = &self.0 else { return Some(file.to_owned()) };
         Some(Path::new("/").join(resolve(Path::new("/"), file).ok()?.strip_prefix(root).ok()?))
+    }
+
+    /// The user's policy, and for its scope the project's: the hook reads them whatever the base is.
+    pub fn own_policies(&self, scope: Scope) -> anyhow::Result<Vec<Policy>> {
+        let user =
+            Account::current().homes().first().filter(|_| scope != Scope::Managed).map(|home| user_policy_path(home));
+        let project = Some(project_policy_path(&env::current_dir()?)).filter(|_| scope == Scope::Project);
+        let files: Vec<PathBuf> =
+            user.iter().chain(&project).map(|path| self.locate(path)).collect::<Result<_, _>>()?;
+        Ok(files.iter().filter(|file| file.exists()).map(|file| Policy::from_file(file)).collect::<Result<_, _>>()?)
     }
 
     /// The base policy that a hook without `--policy` finds. A user's own file counts for personal settings only.

@@ -141,7 +141,7 @@ fn nothing_is_touched_when_the_settings_or_the_policy_cannot_be_read() {
         (USER, "[]", "uninstall", "not a JSON object"),
         (MANAGED, r#"{"hooks": []}"#, "install --scope managed", "`hooks` should be an object"),
         (POLICY, "defualt = 'deny'", "install --scope managed", "did you mean `default`"),
-        ("root/home/dev/.config/hookgate/policy.toml", "[[rule]", "install", "the policy does not load"),
+        ("root/home/dev/.config/hookgate/policy.toml", "[[rule]", "install", "hookgate/policy.toml:1:8"),
         (USER, "{}", "install --policy missing.toml", "missing.toml"),
         (USER, "{}", "install --collector https://otel.example", "need --scope managed"),
     ] {
@@ -194,4 +194,16 @@ fn an_installation_that_the_client_would_not_run_fails() {
         let printed = String::from_utf8(run(&scratch, "install").code(1).get_output().stdout.clone()).unwrap();
         assert!(printed.contains("The gate is not in force") && printed.contains(file), "{printed}");
     }
+}
+
+#[test]
+fn the_users_own_policy_counts_beside_a_named_one() {
+    let scratch = Scratch::new();
+    scratch.write("home/app/acme.toml", "default = 'allow'");
+    let own = "root/home/dev/.config/hookgate/policy.toml";
+    scratch.write(own, "[[rule]");
+    run(&scratch, "install --policy acme.toml").failure();
+    scratch.write(own, "[[rule]]\nid = 'shown'\nverdict = 'allow'\nevents = ['MessageDisplay']");
+    run(&scratch, "install --policy acme.toml").success();
+    assert_eq!(settings(&scratch, USER)["hooks"]["MessageDisplay"][0]["hooks"][0]["args"][1], "MessageDisplay");
 }

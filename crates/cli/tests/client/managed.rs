@@ -156,7 +156,7 @@ const ORDINARY_WORK: &[&str] = &[
     "grep -rn x src",
     "find . -name '*.txt'",
     "git status --short",
-    "mkdir -p out && cp src/a.txt out/ && mv out/a.txt out/b.txt && rm out/b.txt",
+    "mkdir -p out && cp src/a.txt out/ && rm out/a.txt",
     "echo x > notes.txt",
     "sed -i s/x/y/ notes.txt",
     "cat .claude/settings.json",
@@ -175,13 +175,13 @@ fn the_backstop_holds_without_the_hook_and_adds_no_prompt_to_ordinary_work() {
         let start = Run::new("work").args(["--permission-mode", "acceptEdits"]);
         let run = ORDINARY_WORK
             .iter()
-            .fold(start, |run, command| run.turn([command, "cd /home/dev/app"].map(ToolCall::bash)));
+            .fold(start, |run, command| run.turn([ToolCall::bash(command)]).turn([ToolCall::bash("cd /home/dev/app")]));
         let results = sandbox.client(&run).tool_results();
         assert_eq!(results.len(), 2 * ORDINARY_WORK.len());
         let outcomes = ORDINARY_WORK.iter().zip(results.into_iter().step_by(2));
         outcomes.filter(|(_, result)| result.is_error).map(|(command, _)| *command).collect::<Vec<_>>()
     };
-    assert_eq!(stopped("--backstop all")[..3], ORDINARY_WORK[..3]);
+    assert_eq!(stopped("--backstop all"), ORDINARY_WORK[..4]);
     assert_eq!(stopped(""), [""; 0]);
 
     let overwrite = ["/etc/hookgate/policy.toml", "/etc/other"].map(|file| ToolCall::bash(&format!("echo >> {file}")));

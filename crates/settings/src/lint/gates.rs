@@ -1,5 +1,7 @@
 //! Hooks that are meant to refuse, and the ways in which they fail to.
 
+use std::collections::HashSet;
+
 use hookgate_protocol::{Event, OnFault, Registration, Unmatched};
 use serde_json::Value;
 
@@ -19,7 +21,7 @@ pub(super) fn check(settings: &Settings, report: &mut Report) {
     };
     let gates: Vec<&Handler> = hooks.iter().filter(is_gate).collect();
     check_coverage(&gates, endpoint.as_ref(), report);
-    let covered: std::collections::HashSet<&str> = gates
+    let covered: HashSet<&str> = gates
         .iter()
         .filter(|gate| matches_all(gate) && !gate.fields.contains_key("if"))
         .map(|gate| gate.event)
@@ -31,8 +33,8 @@ pub(super) fn check(settings: &Settings, report: &mut Report) {
         check_failure(gate, report);
         check_launch(gate, report);
     }
+    check_worktree(&hooks, report);
     for hook in &hooks {
-        check_worktree(hook, report);
         if endpoint.is_some() && hook.endpoint().is_none() && hook.event == Event::PreToolUse.name() {
             let message = "this hook runs beside the gate, and can replace a call's input after the gate has passed it";
             let fix = "keep it only if it never returns `updatedInput` and users cannot change it";
@@ -195,24 +197,16 @@ fn check_path(gate: &Handler, key: &str, what: &str, path: &str, report: &mut Re
     }
 }
 
-fn check_worktree(hook: &Handler, report: &mut Report) {
-    if Event::named(hook.event).spec().registration != Registration::Never {
-        return;
+fn check_worktree(hooks: &[Handler], report: &mut Report) {
+    let replaces_git = |hook: &&Handler| Event::named(hook.event).spec().registration == Registration::Never;
+    let (on_worktrees, elsewhere): (Vec<&Handler>, Vec<&Handler>) = hooks.iter().partition(replaces_git);
+    // A command that is also on other events only listens; one that is there alone may really manage worktrees.
+    let listeners: HashSet<_> = elsewhere.iter().map(|hook| (hook.words(), hook.text("url"))).collect();
+    for hook in on_worktrees {
+        let is_passive = hook.endpoint().is_some() || listeners.contains(&(hook.words(), hook.text("url")));
+        let kind = ("passive-worktree-hook", if is_passive { Error } else { Advisory });
+        let message =
+            format!("a hook on {} replaces git's own work, so a passive one breaks `claude --worktree`", hook.event);
+        report.add(kind, &hook.path(), message, "remove it, unless it manages the worktree itself");
     }
-    let event = hook.event;
-    // A program that is also on other events only listens; one that is there alone may really manage worktrees.
-    let is_shared = || {
-        let runs_the_same =
-            |other: &Handler| other.text("command") == hook.text("command") && other.text("url") == hook.text("url");
-        let is_elsewhere = |other: &Handler| Event::named(other.event).spec().registration != Registration::Never;
-        handlers(report.document.settings()).iter().any(|other| is_elsewhere(other) && runs_the_same(other))
-    };
-    let severity = if hook.endpoint().is_some() || is_shared() { Error } else { Advisory };
-    let message = format!("a hook on {event} replaces git's own work, so a passive one breaks `claude --worktree`");
-    report.add(
-        ("passive-worktree-hook", severity),
-        &hook.path(),
-        message,
-        "remove it, unless it manages the worktree itself",
-    );
 }

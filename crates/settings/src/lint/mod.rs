@@ -11,6 +11,8 @@ use serde_json::Value;
 use crate::client::{self, MINIMUM_CLIENT};
 use crate::{Document, Position, Settings};
 
+const MAX_FINDINGS: usize = 1000;
+
 /// Where the settings are meant to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -60,12 +62,17 @@ pub fn lint(bytes: &[u8], tier: Tier) -> Vec<Finding> {
             }];
         }
     };
-    let mut report = Report { document: &document, tier, findings: Vec::new() };
+    let mut report = Report { document: &document, tier, findings: Vec::new(), overflowed: false };
     let settings = document.settings();
     spelling::check(settings, &mut report);
     gates::check(settings, &mut report);
     environment::check(settings, &mut report);
     check_switches(settings, &mut report);
+    if report.overflowed {
+        report.findings.pop();
+        let message = format!("there are over {MAX_FINDINGS} findings, and the rest are not listed");
+        report.add(("too-many-findings", Severity::Error), &[""; 0], message, "mend these, and lint again");
+    }
     report.findings.sort_by_key(|finding| finding.position);
     report.findings
 }
@@ -74,6 +81,7 @@ struct Report<'a> {
     document: &'a Document,
     tier: Tier,
     findings: Vec<Finding>,
+    overflowed: bool,
 }
 
 /// A kind of finding: its code and severity.
@@ -81,6 +89,10 @@ type Kind = (&'static str, Severity);
 
 impl Report<'_> {
     fn add(&mut self, kind: Kind, path: &[impl AsRef<str>], message: impl Into<String>, fix: impl Into<String>) {
+        if self.findings.len() >= MAX_FINDINGS {
+            self.overflowed = true;
+            return;
+        }
         let path: Vec<String> = path.iter().map(|step| step.as_ref().to_owned()).collect();
         self.findings.push(Finding {
             code: kind.0,

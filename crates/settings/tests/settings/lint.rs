@@ -165,3 +165,10 @@ fn homes_and_temp_folders_are_known_in_every_spelling() {
         assert!(!is_user_area(path), "{path}");
     }
 }
+
+#[test]
+fn a_flood_of_advisories_cannot_hide_an_error() {
+    let events: serde_json::Map<_, _> = (0..2000).map(|number| (format!("E{number}"), json!([]))).collect();
+    let found = found(&json!({ "hooks": events }), Tier::Managed);
+    assert_eq!((found.len(), &found[0]), (1000, &("too-many-findings", Error, String::new())));
+}

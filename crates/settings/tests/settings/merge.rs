@@ -16,7 +16,7 @@ fn edit<T>(text: &str, change: impl FnOnce(&mut Settings) -> T) -> (String, T) {
     let document = Document::parse(text.as_bytes()).unwrap();
     let mut settings = document.settings().clone();
     let outcome = change(&mut settings);
-    let rewritten = document.rewritten(&settings);
+    let rewritten = String::from_utf8(document.rewritten(&settings)).unwrap();
     assert_eq!(*Document::parse(rewritten.as_bytes()).unwrap().settings(), settings);
     (rewritten, outcome)
 }
@@ -51,6 +51,14 @@ fn additions_take_the_style_of_the_file() {
     );
     assert_eq!(add(r#"{"z":0}"#), r#"{"z":0,"b":{"c":[1]}}"#);
     assert_eq!(add(" \n"), "{\n  \"b\": {\n    \"c\": [\n      1\n    ]\n  }\n}\n");
+}
+
+#[test]
+fn a_file_from_windows_powershell_stays_utf16() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let document = Document::parse(&utf16("{\"a\":\"é\"}\r\n")).unwrap();
+    assert_eq!(*document.settings(), object(json!({ "a": "é" })));
+    assert_eq!(document.rewritten(&object(json!({ "a": "é", "b": 1 }))), utf16("{\"a\":\"é\",\"b\":1}\r\n"));
 }
 
 #[test]

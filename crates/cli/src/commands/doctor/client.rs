@@ -1,7 +1,7 @@
 //! The installed client: its version, and events that the gate is not on.
 
 use hookgate_protocol::ClientVersion;
-use hookgate_settings::{MINIMUM_CLIENT, handlers, losses};
+use hookgate_settings::{MINIMUM_CLIENT, losses};
 
 use super::report::Report;
 use super::settings::Gate;
@@ -30,10 +30,7 @@ pub fn check(
     if let Some(required) = required.filter(|required: &ClientVersion| gate.is_managed() && version < *required) {
         return report.fail("client", format!("{name} will not start: the settings require {required}"), update);
     }
-    let registered: Vec<&str> =
-        handlers(&gate.settings).iter().filter(|hook| hook.endpoint().is_some()).map(|hook| hook.event).collect();
-    let ungoverned: Vec<&str> =
-        client.new_events().map(String::as_str).filter(|event| !registered.contains(event)).collect();
+    let ungoverned: Vec<&str> = client.new_events().map(String::as_str).filter(|event| !gate.is_on(event)).collect();
     if !ungoverned.is_empty() {
         let detail = format!("{name} has new events that the gate is not registered on: {}", ungoverned.join(", "));
         return report.fail("client", detail, gate.reinstall());

@@ -72,6 +72,7 @@ fn examine(args: &Args, root: &Root, sources: &Sources, gate: &Gate, report: &mu
     let installed = client.as_ref().and_then(|client| client.as_ref().ok()?.as_ref());
     if let Some(policy) = &policy {
         settings::check_drift(root, gate, policy, installed, report)?;
+        settings::check_lower_layers(gate, policy, report);
     }
     match &client {
         Some(client) => client::check(gate, client, machine.as_ref(), report),

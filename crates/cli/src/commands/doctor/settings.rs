@@ -2,7 +2,7 @@
 
 use std::env;
 
-use hookgate_policy::Policy;
+use hookgate_policy::{Layer, Policy};
 use hookgate_protocol::Event;
 use hookgate_settings::{
     Endpoint, Format, Handler, LOCKED_KEYS, OLDEST_CLIENT, Os, Plan, Settings, Severity, Tier, handlers, lint, merge,
@@ -29,6 +29,10 @@ pub struct Gate<'a> {
 impl Gate<'_> {
     pub fn is_managed(&self) -> bool {
         self.scope == Scope::Managed
+    }
+
+    pub fn is_on(&self, event: &str) -> bool {
+        handlers(&self.settings).iter().any(|hook| hook.event == event && hook.endpoint().is_some())
     }
 
     pub fn reinstall(&self) -> &'static str {
@@ -197,6 +201,17 @@ pub fn check_drift(
     let status = if is_certain { Status::Failed } else { Status::Warning };
     report.problem(status, "drift", format!("not as hookgate would write it: {}", some_of(&places)), gate.reinstall());
     Ok(())
+}
+
+/// A user's or a project's rule can name an event that the installed settings know nothing of.
+pub fn check_lower_layers(gate: &Gate, policy: &Policy, report: &mut Report) {
+    for rule in policy.layers().skip(1).flat_map(Layer::rules).flatten() {
+        for event in rule.events.iter().filter(|event| !gate.is_on(event)) {
+            let detail =
+                format!("the rule {} is never applied to {event}, since the gate is not registered on it", rule.id);
+            report.warn("drift", detail, "name the event in a rule of the base policy too, and install again");
+        }
+    }
 }
 
 fn some_of(places: &[String]) -> String {
