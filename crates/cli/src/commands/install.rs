@@ -18,6 +18,7 @@ use crate::deploy::options::ManagedOptions;
 use crate::deploy::places::{Root, Scope, absolute_text, own_binary};
 use crate::deploy::report::{weakens, write_findings, write_note};
 use crate::deploy::sources::Sources;
+use crate::deploy::wrapper;
 use crate::{checked_client, terminal};
 
 /// Register the gate in Claude Code's settings; everything else in them is kept
@@ -107,7 +108,11 @@ fn install(args: &Args) -> anyhow::Result<Outcome> {
         // What an earlier run learnt from the client must not be forgotten.
         None => plan.extra_events.extend(installation.new_events()),
     }
-    let rendered = if is_managed { plan.render()? } else { plan.hooks()? };
+    let mut rendered = if is_managed { plan.render()? } else { plan.hooks()? };
+    if wrapper::is_needed(&root, args.scope, &policy) {
+        let present = installation.without_gate();
+        companions.extend(wrapper::add(&root, args.scope, &plan.endpoint, &present, &mut rendered.settings)?);
+    }
     notes.extend(rendered.lost.iter().map(|loss| format!("on Claude Code {}, {loss}", plan.client)));
     if args.scope == Scope::Project {
         notes.push(

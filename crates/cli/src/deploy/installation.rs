@@ -63,7 +63,9 @@ impl Record {
         let mut record: Self = serde_json::from_slice(&bytes).with_context(damaged)?;
         ensure!(record.version <= RECORD_VERSION, "{} was written by a newer hookgate; use that one", file.display());
         // A repository can ship a record, so it must not name files to delete or write.
-        record.files.retain(|_| scope == Scope::Managed);
+        let wrapper = super::wrapper::path(scope).ok();
+        let is_wrapper = |placed: &Placed| Some(&placed.path) == wrapper.as_ref() && placed.replaced.is_none();
+        record.files.retain(|placed| scope == Scope::Managed || is_wrapper(placed));
         Ok((file, record))
     }
 }
@@ -83,7 +85,7 @@ impl<'a> Installation<'a> {
     }
 
     /// The settings as they would be without hookgate.
-    fn without_gate(&self) -> Settings {
+    pub fn without_gate(&self) -> Settings {
         let mut settings = self.document.settings().clone();
         unmerge(&mut settings, &self.record.changes);
         settings

@@ -6,3 +6,4 @@ pub mod options;
 pub mod places;
 pub mod report;
 pub mod sources;
+pub mod wrapper;

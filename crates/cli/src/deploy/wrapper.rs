@@ -1,0 +1,68 @@
+//! Sets up the shell-prefix wrapper. The client wants a bare path, so a two-line script supplies the arguments.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use hookgate_gate::ShellOutput;
+use hookgate_ledger::Digest;
+use hookgate_platform::supervised::CAN_SUPERVISE;
+use hookgate_platform::{Account, managed_policy_path, user_policy_path};
+use hookgate_policy::Policy;
+use hookgate_settings::{Endpoint, Settings};
+use serde_json::json;
+
+use super::installation::Companion;
+use super::places::{Root, Scope, absolute_text};
+
+pub const VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
+const NAME: &str = "hookgate-shell-prefix";
+
+/// Beside the policy, where the packs keep the agent from writing. Each settings file has a script of its own.
+pub fn path(scope: Scope) -> anyhow::Result<PathBuf> {
+    if scope == Scope::Managed {
+        return Ok(managed_policy_path().with_file_name(NAME));
+    }
+    let home = Account::current().homes().into_iter().next().context("this account has no home: set HOME")?;
+    let settings = Digest::of(scope.settings_file()?.as_os_str().as_encoded_bytes()).to_string();
+    Ok(user_policy_path(&home).with_file_name(format!("{NAME}-{settings:.8}")))
+}
+
+/// Whether `[output]` changes the output of Bash calls, in `policy` or, below the managed scope, in the user's own.
+pub fn is_needed(root: &Root, scope: Scope, policy: &Policy) -> bool {
+    let needs = |policy: &Policy| ShellOutput::of(policy).needs_wrapper();
+    let users = |home: &PathBuf| Policy::from_file(&root.locate(&user_policy_path(home)).ok()?).ok();
+    let is_users_wish = || Account::current().homes().iter().filter_map(users).any(|policy| needs(&policy));
+    CAN_SUPERVISE && (needs(policy) || scope != Scope::Managed && is_users_wish())
+}
+
+pub fn is_ours(prefix: &str) -> bool {
+    prefix.contains(NAME)
+}
+
+/// Names the script in `addition`, and gives it. `present` is the settings without hookgate: a prefix there, or in
+/// the user's environment, goes on running behind this one.
+pub fn add(
+    root: &Root,
+    scope: Scope,
+    endpoint: &Endpoint,
+    present: &Settings,
+    addition: &mut Settings,
+) -> anyhow::Result<Option<Companion>> {
+    let Endpoint::Command { binary, policy, state_dir } = endpoint else { return Ok(None) };
+    let in_settings = present.get("env").and_then(|env| env.get(VARIABLE)?.as_str()).map(str::to_owned);
+    let in_environment = env::var(VARIABLE).ok().filter(|_| scope != Scope::Managed && root.is_this_machine());
+    let inner = in_settings.or(in_environment).filter(|prefix| !prefix.is_empty() && !is_ours(prefix));
+    let options = [("policy", policy), ("state-dir", state_dir), ("inner", &inner)];
+    let options = options.iter().filter_map(|(name, value)| Some(format!(" --{name}={}", quoted(value.as_ref()?))));
+    let script = format!("#!/bin/sh\nexec {} shell-prefix{} -- \"$@\"\n", quoted(binary), options.collect::<String>());
+    let path = path(scope)?;
+    if let Some(env) = addition.entry("env").or_insert(json!({})).as_object_mut() {
+        env.insert(VARIABLE.to_owned(), absolute_text(&path)?.into());
+    }
+    Ok(Some(Companion { path, bytes: script.into_bytes(), is_program: true }))
+}
+
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
