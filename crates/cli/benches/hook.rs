@@ -150,6 +150,22 @@ impl Bench {
         }
     }
 
+    /// Output with nothing to change in it, which is what nearly every call has.
+    fn ordinary_output(&self) {
+        let sources = [include_str!("hook.rs"), include_str!("../src/hook/run.rs"), include_str!("../src/machine.rs")];
+        let numbered = sources.iter().flat_map(|source| source.lines().enumerate()).cycle();
+        let mut stdout: String = numbered.take(2000).map(|(n, line)| format!("src/a.rs:{n}:{line}\n")).collect();
+        stdout.truncate(stdout.floor_char_boundary(30_000));
+        let call = json!({
+            "hook_event_name": "PostToolUse", "tool_input": { "command": "make report" },
+            "tool_response": { "stdout": stdout, "stderr": "", "interrupted": false },
+        });
+        let all_on = "include = ['standard']\n[output]\nredact = true\ncompact = true\nnormalize = true";
+        let contenders =
+            vec![self.hookgate("hookgate", None), self.hookgate("hookgate, [output] all on", Some(all_on))];
+        self.compare("30 KB of ordinary output", contenders, &[self.event("output", call)], 500);
+    }
+
     fn at_once(&self, hooks: usize, inputs: &[PathBuf]) {
         let contender = &self.hookgate("hookgate", None);
         let timed = |input| {
@@ -209,6 +225,7 @@ fn main() {
         let contenders = [standard()].into_iter().chain(peers()).collect();
         bench.compare("Its Bash calls, beside peers", contenders, &mix[..COMMANDS.len()], 10);
     }
+    bench.ordinary_output();
     let text = |bytes: usize| "let total = price * count; // fine\n".repeat(bytes / 35);
     for megabytes in [1, 2] {
         let input = bench.bash("heredoc", &format!("cat > notes.txt <<'EOF'\n{}EOF", text(megabytes * 1_000_000)));

@@ -37,7 +37,7 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
     if is_prose && name.len() < "password".len() && byte(name, 0).is_ascii_lowercase() {
         return;
     }
-    let Some(meaning) = meaning(name).or_else(|| query_meaning(text, start..end)) else { return };
+    let Some(meaning) = placed_meaning(text, start..end).or_else(|| meaning(name)) else { return };
     let Some((from, style)) = value_start(text, start..end) else { return };
     if ends_with(name, "authorization") && headers::detect_authorization(search, from) {
         return;
@@ -55,8 +55,11 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
     }
 }
 
-/// Names that mean a secret only in a URL's query.
-fn query_meaning(text: &[u8], name: Range<usize>) -> Option<Meaning> {
+/// Names that mean a secret only in a connection string or a URL's query.
+fn placed_meaning(text: &[u8], name: Range<usize>) -> Option<Meaning> {
+    if before(text, name.start) == b';' && starts_with(rest(text, name.start), "pwd=") {
+        return Some(Meaning { kind: Kind::Password, is_vague: false });
+    }
     let is_parameter = matches!(before(text, name.start), b'?' | b'&') && byte(text, name.end) == b'=';
     let name = part(text, name);
     (is_parameter && (name == b"key" || name == b"sig" || ends_with(name, "signature")))
@@ -115,8 +118,13 @@ fn after_colon(text: &[u8], name: Range<usize>, from: usize, style: Style) -> Op
     let is_literal = is_quote(byte(text, value)) || byte(text, value) == b'\\';
     // `PASS: name` is a test's verdict, `secret:name` part of an address and `${TOKEN:-x}` a reference.
     let is_header = part(text, name.clone()).contains(&b'-') || ends_with(part(text, name.clone()), "authorization");
-    if part(text, name) == b"PASS" || value == from && !is_literal && !is_header {
+    if part(text, name.clone()) == b"PASS" {
         return None;
+    }
+    if value == from && !is_literal && !is_header {
+        let is_setting = before(text, name.start) != b':' && byte(text, value).is_ascii_alphabetic();
+        let is_whole = !matches!(byte(text, run_end(text, value, JUDGED_BYTES, is_url_safe)), b':' | b'/' | b'.');
+        return (is_setting && is_whole).then_some((value, Style::Inline));
     }
     if matches!(byte(text, value), b'|' | b'>') {
         let next_line = run_end(text, value, 6, |b| b"|>+-\r\n".contains(&b));

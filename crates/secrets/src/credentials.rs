@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::alphabet::rest;
+use crate::alphabet::{byte, rest};
 use crate::{Finding, Kind, assignments, commands, formats, headers, index, private_keys, urls};
 
 /// The state of a pass. Each `_from` is where a detector's last look ended: it never reads a stretch twice, which
@@ -41,6 +41,7 @@ fn detect(search: &mut Search, at: usize) {
     let Some(start) = rest(search.text, at).first_chunk::<3>() else { return };
     match &start.map(|b| b.to_ascii_lowercase()) {
         b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"cre" | b"aut" | b"sig" => assignments::detect(search, at),
+        b"pat" if !byte(search.text, at + 3).is_ascii_alphabetic() => assignments::detect(search, at),
         b"bea" => headers::detect_bearer(search, at),
         b"coo" => headers::detect_cookies(search, at),
         b"://" => urls::detect_user_info(search, at),

@@ -20,7 +20,10 @@ pub(crate) fn detect_authorization(search: &mut Search, from: usize) -> bool {
     if byte(text, scheme_end) != b' ' || !is_among(part(text, scheme..scheme_end), schemes) {
         return false;
     }
-    let is_credential = |value: &[u8]| value.len() >= 8 && (is_random(value) || value.iter().any(u8::is_ascii_digit));
+    let is_credential = |value: &[u8]| {
+        let is_word = value.len() < 16 && value.iter().skip(1).all(u8::is_ascii_lowercase);
+        value.len() >= 8 && !is_word && (!is_wordy(value) || value.iter().any(u8::is_ascii_digit))
+    };
     report_token(search, skip_blanks(text, scheme_end), "authorization-header", is_credential);
     true
 }

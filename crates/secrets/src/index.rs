@@ -8,7 +8,8 @@ const SOURCE: &[u8] = include_bytes!("formats.txt");
 static TABLE: [u8; SOURCE.len()] = *include_bytes!("formats.txt");
 
 /// The starts of the words that the detectors other than formats wait for. `credentials::detect` routes them.
-const KEYWORDS: &[u8] = b"key tok sec pas pwd cre aut sig bea coo :// @tc :54 --- cur mys mar ssh log red mon sql ide";
+const KEYWORDS: &[u8] =
+    b"key tok sec pas pat pwd cre aut sig bea coo :// @tc :54 --- cur mys mar ssh log red mon sql ide";
 
 const MARKER_COUNT: usize = parse::<0>().1;
 const BUCKETS: usize = 512;

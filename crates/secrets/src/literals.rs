@@ -51,7 +51,8 @@ pub(crate) fn bare_end(text: &[u8], start: usize, most: usize) -> usize {
 fn goes_on(text: &[u8], from: usize) -> bool {
     let end = run_end(text, from, 32, |b| is_url_safe(b) || b"!@#$%^*+".contains(&b));
     let next = part(text, from..end);
-    let is_word = next.iter().skip(1).all(|&b| b.is_ascii_lowercase() || b == b'-' || b == b'_');
+    let is_word = !byte(next, 0).is_ascii_digit()
+        && next.iter().skip(1).all(|&b| b.is_ascii_lowercase() || b == b'-' || b == b'_');
     !is_word && !matches!(byte(text, end), b'=' | b'/' | b':')
 }
 

@@ -25,7 +25,7 @@ const HARMLESS_TOKENS: &str = "page next continuation pagination cancel cancella
 /// Whether a variable, key, header or option of this name holds a secret: `DB_PASSWORD`, `apiKey`, `x-auth-token`.
 pub fn is_secret_name(name: &str) -> bool {
     let is_whole = |word| name.eq_ignore_ascii_case(word);
-    meaning(name.as_bytes()).is_some() && !["pwd", "pass", "auth"].into_iter().any(is_whole)
+    meaning(name.as_bytes()).is_some() && !["pwd", "pass", "auth", "pat"].into_iter().any(is_whole)
 }
 
 pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
@@ -46,7 +46,7 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
             let is_login = is_among(qualifier, "db pg ssh user admin root store key smtp mail mysql redis proxy auth");
             (Kind::Password, !(is_login || is_shouted && !qualifier.is_empty()))
         }
-        Telling::Secret => (Kind::ApiKey, qualifier.is_empty() && !is_shouted),
+        Telling::Secret => (Kind::ApiKey, false),
         Telling::Token if is_among(qualifier, HARMLESS_TOKENS) && !is_shouted => return None,
         Telling::Token => (Kind::Token, !is_shouted && !is_among(qualifier, SECRET_TOKENS)),
         Telling::Key if is_among(qualifier, "private priv") => (Kind::PrivateKey, true),
@@ -76,7 +76,7 @@ fn telling(word: &[u8]) -> Option<(Telling, &[u8])> {
             .or(ending("pwd", Telling::Pass)),
         b'e' => ending("passphrase", Telling::Password).or(ending("passcode", Telling::Password)),
         b's' => ending("pass", Telling::Pass).or(ending("credentials", Telling::Credential)),
-        b't' => ending("secret", Telling::Secret),
+        b't' => ending("secret", Telling::Secret).or(ending("pat", Telling::Credential).filter(|pat| pat.1.is_empty())),
         b'n' => ending("token", Telling::Token).or(ending("authorization", Telling::Credential)),
         b'y' => ending("key", Telling::Key),
         b'l' => ending("credential", Telling::Credential),

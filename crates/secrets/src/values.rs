@@ -10,7 +10,7 @@ pub(crate) const JUDGED_BYTES: usize = 96;
 const NON_VALUES: &str = "true false null none nil yes no on off undefined empty unset required optional string str \
     text bytes bool boolean int integer number any object array unknown default hidden masked filtered missing invalid \
     incorrect wrong expired error failed passed skipped enabled disabled ignore always never prompt ask stdin env file \
-    value password passwd pass pwd secret token key todo tbd n/a inherit read write varchar char self this await new \
+    value password passwd pass pwd token key todo tbd n/a inherit read write varchar char self this await new \
     input data name bar baz foo type option options argument parameter instead";
 
 /// How a value is written, which says how likely it is to be data and not code.
@@ -32,7 +32,8 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
     if value.len() < if is_password { 4 } else { 8 } {
         return false;
     }
-    if meaning.is_vague && (value.len() < 12 || !is_random(value) || is_wordy(value)) {
+    let is_opaque = || style != Style::Inline && value.len() >= 20 && value.iter().all(u8::is_ascii_alphanumeric);
+    if meaning.is_vague && (value.len() < 12 || !is_random(value) && !is_opaque() || is_wordy(value)) {
         return false;
     }
     let is_unquoted = matches!(style, Style::Line | Style::Inline);
@@ -77,12 +78,13 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
         || holds(value, "redacted")
         || starts_with(value, "enc[")
         || ends_with(value, "...")
-        || !is_random(value) && is_instruction(value)
+        || !is_random(value) && (value.len() < 32 || is_wordy(value)) && is_instruction(value)
 }
 
 fn is_instruction(value: &[u8]) -> bool {
     starts_with(value, "your")
-        || ends_with(value, "here")
+        || ends_with(value, "-here")
+        || ends_with(value, "_here")
         || "placeholder changeme change_me change-me replace example -your- _your_"
             .split(' ')
             .any(|word| holds(value, word))

@@ -137,6 +137,11 @@ impl Render {
 
         let mut notes = rendered.lost.iter().map(|loss| format!("lost: {loss}")).collect::<Vec<_>>();
         notes.extend(self.delivery_notes(&plan.endpoint, os));
+        if hookgate_gate::ShellOutput::of(&policy).needs_wrapper() {
+            let lacking = "these settings have no shell-prefix wrapper, which `hookgate install` sets up: the output of a \
+                           command typed after `!` is not redacted, and the end of a long failure is cut off";
+            notes.push(lacking.to_owned());
+        }
         let mut err = anstream::stderr();
         notes.iter().try_for_each(|note| write_note(&mut err, note))?;
         let mut findings = lint(Format::Json.write(&rendered.settings).as_bytes(), Tier::Managed);

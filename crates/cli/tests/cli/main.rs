@@ -9,6 +9,8 @@ mod faults;
 mod hook;
 mod install;
 mod layers;
+mod output;
 mod policy;
 mod scratch;
 mod settings;
+mod shell_prefix;

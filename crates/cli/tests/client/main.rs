@@ -5,6 +5,7 @@ mod doctor;
 mod gates;
 mod install;
 mod managed;
+mod output;
 mod replies;
 mod sealed;
 mod verify;

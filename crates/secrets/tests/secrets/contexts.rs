@@ -16,6 +16,12 @@ fn values_under_secret_names_are_found_in_every_file_format() {
         "export JWT_SECRET='«plain-words-only»'",
         "PGPASSWORD=«a&B9;x7Q!» psql",
         "DB_PASS=«hunter2»",
+        "DB_PASSWORD=«somewhere»",
+        "db_password = «Tr0ub4dor&3»",
+        "GH_PAT=«~»",
+        "password:«a~»",
+        "secret: «onlysmallletters»",
+        "token = \"«abcdefghijklmnopqrstuvwxyz»\"",
         "SECRET_KEY_BASE=«~»",
         "MAPS_KEY=«~»",
         "aws_secret_access_key = «~/+~»",
@@ -65,6 +71,9 @@ fn passwords_in_urls_connection_strings_and_headers_are_found() {
         "Authorization: «~»",
         "sent Bearer «~» twice",
         "x-api-key: «~»",
+        "Authorization: Basic «dXNlcjpwYXNz»",
+        "Uid=a;Pwd=«sunshine»;",
+        "https://me:«secret»@a.example",
         "Cookie: theme=dark; sid=«~»",
     ]);
 }
@@ -134,6 +143,8 @@ fn references_code_and_messages_stay() {
         "curl -u \"$USER:$PASS\" https://a.example",
         "Authorization: Bearer $TOKEN",
         "id-token: write",
+        "arn:aws:secretsmanager:r:1:secret:shop-Ab12Cd34Ef",
+        "Authorization: Bearer ACCESS_TOKEN",
         "pub const NO_TOKEN: Status = 0xC000007C_u32 as _;",
         "    password = base64.b16encode(bytes)",
     ]);
