@@ -4,7 +4,7 @@
 //! written: in a merged list it would also cut into the organisation's own rules.
 
 use hookgate_actions::Patterns;
-use hookgate_policy::{Damaged, Layer, Rule};
+use hookgate_policy::{Conditions, Damaged, Layer, Rule};
 use hookgate_protocol::{Event, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,7 +32,7 @@ impl Backstop {
         for source in layer.sources.iter().filter(|source| source.trial_until.is_none()) {
             for rule in source.rules() {
                 let rule = rule?;
-                if is_unconditional(rule, layer) {
+                if is_always_enforced(rule, layer) {
                     native.extend(self.translate(rule, endpoint).unwrap_or_default());
                 }
             }
@@ -47,22 +47,24 @@ impl Backstop {
         let conditions = serde_json::to_value(&rule.conditions).ok()?;
         let reaches = |tool| rule.conditions.tools.as_ref().is_none_or(|tools| tools.matches(tool));
         match given_keys(&conditions).as_slice() {
+            ["path"] => self.paths(conditions.get("path")?, &rule.unless, endpoint),
+            _ if !rule.unless.is_empty() => None,
             ["tools"] => Some(whole_tools(conditions.get("tools")?)),
             ["command"] | ["tools", "command"] if reaches("Bash") => commands(conditions.get("command")?),
             ["host"] | ["tools", "host"] if reaches("WebFetch") => Some(hosts(conditions.get("host")?)),
             ["mcp"] => mcp_tools(conditions.get("mcp")?),
-            ["path"] => self.paths(conditions.get("path")?, endpoint),
             _ => None,
         }
     }
 
-    fn paths(self, path: &Value, endpoint: &Endpoint) -> Option<Vec<String>> {
+    fn paths(self, path: &Value, unless: &[Conditions], endpoint: &Endpoint) -> Option<Vec<String>> {
         has_only(path, &["glob", "access"])?;
         let access = path.get("access").filter(|access| !access.is_null()).map(texts);
         let denies = |name| access.as_ref().is_none_or(|names| names.contains(&name));
         // An `Edit` rule also stops `rm` and `touch`.
         let edits = denies("delete") && (denies("write") || denies("overwrite") && denies("create"));
-        let tools = [("Edit", edits), ("Read", denies("read") && self == Self::All)];
+        let reads = denies("read") && !unless.iter().any(may_exempt_reads);
+        let tools = [("Edit", edits && unless.is_empty()), ("Read", reads && self == Self::All)];
         let globs = alternatives(path.get("glob")?);
         let excluded: Vec<&str> = globs.iter().filter_map(|glob| glob.strip_prefix('!')).collect();
         let mut native = Vec::new();
@@ -78,12 +80,19 @@ impl Backstop {
     }
 }
 
-fn is_unconditional(rule: &Rule, layer: &Layer) -> bool {
+fn is_always_enforced(rule: &Rule, layer: &Layer) -> bool {
     rule.verdict == Some(Verdict::Deny)
         && rule.covers(&Event::PreToolUse)
         && rule.trial_until.is_none()
-        && rule.unless.is_empty()
         && !layer.exceptions().any(|exception| exception.rules.contains(&rule.id))
+}
+
+fn may_exempt_reads(unless: &Conditions) -> bool {
+    let written = serde_json::to_value(unless).unwrap_or_default();
+    written
+        .pointer("/path/access")
+        .filter(|access| !access.is_null())
+        .is_none_or(|access| texts(access).contains(&"read"))
 }
 
 fn given_keys(table: &Value) -> Vec<&str> {

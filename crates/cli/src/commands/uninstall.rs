@@ -40,6 +40,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         writeln!(out, "hookgate is not registered in {}", settings.display())?;
     } else {
         writeln!(out, "Removed hookgate from {}", settings.display())?;
+        for file in changed.iter().filter(|file| **file != settings) {
+            writeln!(out, "{}: {}", if file.exists() { "Restored" } else { "Removed" }, file.display())?;
+        }
         if leaves_lock {
             write_note(&mut out, "`install` did not write these settings, so their locks and deny rules were left")?;
         }

@@ -86,3 +86,17 @@ fn without_access_to_every_file_none_is_written() {
     assert!(refused.stderr.contains("nothing was changed: /etc/claude-code is not writable"), "{refused:?}");
     assert!(!sandbox.exists("/etc/hookgate"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap; run scripts/test"]
+fn root_registers_a_copy_of_a_binary_that_users_could_replace_and_everyone_can_read_it_all() {
+    let mut sandbox = sandbox().start();
+    let as_root = "bwrap --unshare-user --uid 0 --dev-bind / / --tmpfs /usr/local";
+    let script = "chmod 777 /opt/bin; umask 077; rmdir /etc/claude-code
+        PATH=/opt/bin hookgate install --scope managed > /dev/null
+        stat -c %a /usr/local/bin{,/hookgate} /etc/hookgate{,/policy.toml} /etc/claude-code{,/managed-settings.json}";
+    assert_eq!(sandbox.sh(&format!("{as_root} bash -ec '{script}'")).success(), "755\n755\n755\n644\n755\n644\n");
+    let settings: Value = serde_json::from_str(&sandbox.read("/etc/claude-code/managed-settings.json")).unwrap();
+    assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"], "/usr/local/bin/hookgate");
+    assert!(!sandbox.exists("/home/dev/.local"));
+}

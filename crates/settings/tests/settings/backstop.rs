@@ -54,6 +54,7 @@ fn no_native_rule_is_wider_than_the_policy() {
         "path = { glob = '/srv/**', access = 'write' }",
         "path = { glob = '/srv/**', recursive = true }",
         "path = ['/srv/**', '!*.log']",
+        "path = '/srv/**'\nunless = [{ path = '/srv/tmp/**' }]",
     ] {
         assert_eq!(planned(&deny(conditions), Backstop::All).native_denies, [""; 0], "{conditions}");
     }
@@ -65,7 +66,8 @@ fn no_native_rule_is_wider_than_the_policy() {
 
 #[test]
 fn reads_are_repeated_only_on_request_and_never_over_an_exclusion() {
-    let policy = deny("path = { glob = ['.env', '.env.*', '!.env.example'], access = 'read' }");
+    let policy = deny("path = { glob = ['.env', '.env.*', '!.env.example'], access = 'read' }")
+        + "unless = [{ path = { glob = '{temp}/**', access = 'delete' } }]";
     assert_eq!(planned(&policy, Backstop::Quiet).native_denies, [""; 0]);
     assert_eq!(planned(&policy, Backstop::All).native_denies, ["Read(//**/.env)"]);
 }

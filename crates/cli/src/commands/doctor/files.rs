@@ -69,7 +69,7 @@ pub fn check_policy(
     files.extend(named.map(PathBuf::from));
     check_guarded(root, gate, "policy", &files, &layers.join(", "), report);
     if gate.is_managed() && root.is_this_machine() && !gate.source.files.is_empty() && gate.source.scope.is_some() {
-        check_guarded(root, gate, "settings", &gate.source.files, "their files", report);
+        check_guarded(root, gate, "settings", &gate.source.files, "the managed files", report);
     }
     Ok(Some(policy))
 }

@@ -40,7 +40,7 @@ impl Gate<'_> {
             (Scope::User, _) => "run `hookgate install` again, with the same options",
             (Scope::Project, _) => "run `hookgate install --scope project` again, with the same options",
             (Scope::Managed, Some(_)) => {
-                "run `hookgate install --scope managed` again, or deploy newly rendered settings"
+                "run `hookgate install --scope managed` again with the same options, or render again"
             }
             (Scope::Managed, None) => "deploy the output of `hookgate settings render` again",
         }
