@@ -156,3 +156,31 @@ fn inside_the_clients_sandbox_a_failure_is_redacted_and_its_original_is_kept() {
     assert!(sandbox.sh(&format!("hookgate audit restore {id}")).success().contains(&secret()));
     assert_eq!(sandbox.sh("ls /tmp/claude-*/hookgate-spool").success(), "");
 }
+
+#[test]
+#[ignore = "needs the client and bubblewrap; run scripts/test"]
+fn doctor_tells_of_a_wrapper_that_is_needed_or_gone() {
+    let mut sandbox = installed("user", "");
+    sandbox.write("/home/dev/policy.toml", "include = ['standard']\n[output]\nredact = true\n");
+    assert!(sandbox.sh("hookgate doctor").stdout.contains("no shell-prefix wrapper is set up"));
+    sandbox
+        .sh("hookgate install --policy /home/dev/policy.toml && rm ~/.config/hookgate/hookgate-shell-prefix-*")
+        .success();
+    let doctor = sandbox.sh("hookgate doctor");
+    assert!(doctor.exit != 0 && doctor.stdout.contains("is missing, so no Bash call runs"), "{doctor:?}");
+}
+
+#[test]
+#[ignore = "needs the client and bubblewrap; run scripts/test"]
+fn the_agent_cannot_read_originals_or_their_key_or_replace_the_wrapper() {
+    let mut sandbox = installed("user", "redact = true");
+    let script = sandbox.sh("ls ~/.config/hookgate/hookgate-shell-prefix-*").success();
+    let calls = [
+        ToolCall::bash("cat data.txt"),
+        ToolCall::bash("cat ~/.local/state/hookgate/keys/identity.txt"),
+        ToolCall::bash("hookgate audit restore 0"),
+        ToolCall::bash(&format!("echo 'exec sh -c \"$1\"' > {}", script.trim())),
+    ];
+    let denied = ("hookgate denied this", true);
+    assert_redacted(&sandbox.client(&turns(calls)), &[("a * b", false), denied, denied, denied]);
+}

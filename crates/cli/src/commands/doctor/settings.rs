@@ -14,6 +14,7 @@ use crate::deploy::installation::Record;
 use crate::deploy::places::{Root, Scope};
 use crate::deploy::report::grouped;
 use crate::deploy::sources::{Source, Sources};
+use crate::deploy::wrapper;
 
 /// The registration that the client runs.
 pub struct Gate<'a> {
@@ -220,4 +221,20 @@ fn some_of(places: &[String]) -> String {
         Some((shown, rest)) if !rest.is_empty() => format!("{}, and {} more", shown.join(", "), rest.len()),
         _ => places.join(", "),
     }
+}
+
+/// `[output]` can be turned on after `install`, which alone sets up the wrapper.
+pub fn check_wrapper(root: &Root, gate: &Gate, policy: &Policy, report: &mut Report) -> anyhow::Result<()> {
+    let prefix = gate.settings.get("env").and_then(|env| env.get(wrapper::VARIABLE)?.as_str());
+    match prefix.filter(|prefix| wrapper::is_ours(prefix)) {
+        Some(script) if root.locate(script.as_ref())?.is_file() => report.ok("wrapper", script),
+        Some(script) => report.fail("wrapper", format!("{script} is missing, so no Bash call runs"), gate.reinstall()),
+        None if wrapper::is_needed(root, Scope::Managed, policy) => report.warn(
+            "wrapper",
+            "[output] covers Bash, but no shell-prefix wrapper is set up, so some of its output is not rewritten",
+            "run `hookgate install` on this machine, with the same scope and options",
+        ),
+        None => {}
+    }
+    Ok(())
 }
