@@ -34,7 +34,10 @@ fn the_pinned_client_honours_every_deny_and_nothing_around_it_is_used_or_changed
         .env("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
         .start();
     sandbox.sh("git init -q /tmp").success();
-    let listing = "find /home /etc /var /tmp -mindepth 1 -printf '%p %s %T@\n' | sort";
+    // The mark of the checked client is all that it leaves behind.
+    sandbox.sh("mkdir -p ~/.local/state/hookgate").success();
+    let listing =
+        "find /home /etc /var /tmp -mindepth 1 ! -name hookgate ! -name checked-client -printf '%p %s %T@\n' | sort";
     let before = sandbox.sh(listing).success();
 
     let output = sandbox.sh("hookgate verify --json");
@@ -43,6 +46,7 @@ fn the_pinned_client_honours_every_deny_and_nothing_around_it_is_used_or_changed
     assert_eq!(checks(&findings, "not_testable"), ["TeammateIdle"], "{findings:#}");
     assert_eq!(checks(&findings, "honoured").len(), 13 + 1 + 8);
     assert_eq!(sandbox.sh(listing).success(), before);
+    assert_eq!(sandbox.read("/home/dev/.local/state/hookgate/checked-client").trim(), PINNED_VERSION);
 }
 
 #[test]
