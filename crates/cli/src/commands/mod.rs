@@ -2,10 +2,12 @@
 
 mod audit;
 mod check;
+mod completions;
 mod doctor;
 mod events;
 pub mod hook;
 mod install;
+mod man;
 mod policy;
 mod settings;
 pub mod shell_prefix;
@@ -37,6 +39,8 @@ enum Command {
     Events(events::Args),
     ShellPrefix(shell_prefix::Args),
     Verify(verify::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Cli {
@@ -44,6 +48,8 @@ impl Cli {
         match self.command {
             Command::Hook(_) => hook::run(),
             Command::Policy(args) => policy::run(&args),
+            Command::Completions(args) => completions::run(&args),
+            Command::Man(args) => man::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Install(args) => install::run(&args),
             Command::Uninstall(args) => uninstall::run(&args),
