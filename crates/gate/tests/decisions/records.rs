@@ -90,15 +90,16 @@ fn a_record_stays_small_however_large_the_call() {
 #[test]
 fn no_secret_reaches_a_record_or_a_reply() {
     let (token, password) = (fake_token(), "c0rrect-h0rse-battery");
+    let start = token.get(4..12).unwrap();
     let policy = policy("[output]\npatterns = [{ name = 'own', regex = 'acme-[0-9]{6}' }]\nallow = ['ghp_.*']");
     for (payload, secret) in [
-        (bash(&format!("deploy {token}")), &token[4..12]),
-        (bash(&format!("deploy {} {token}", "a".repeat(130))), &token[4..12]),
+        (bash(&format!("deploy {token}")), start),
+        (bash(&format!("deploy {} {token}", "a".repeat(130))), start),
         (bash(&format!("deploy --password {password} && login {password}")), password),
         (bash(&format!("cat https://bob:{password}@example.invalid/")), password),
         (bash("deploy acme-123456"), "123456"),
         (tool("mcp__a__b", json!({ "list": [{ "password": password }], &token: 1 })), password),
-        (with(tool(&token, json!({ &token: 1 })), "session_id", token.clone()), &token[4..12]),
+        (with(tool(&token, json!({ &token: 1 })), "session_id", token.clone()), start),
     ] {
         let written = format!("{:?}", outcome(&policy, payload));
         assert!(!written.contains(secret), "{written}");
