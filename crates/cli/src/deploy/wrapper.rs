@@ -49,18 +49,23 @@ pub fn add(
     present: &Settings,
     addition: &mut Settings,
 ) -> anyhow::Result<Option<Companion>> {
-    let Endpoint::Command { binary, policy, state_dir } = endpoint else { return Ok(None) };
     let in_settings = present.get("env").and_then(|env| env.get(VARIABLE)?.as_str()).map(str::to_owned);
     let in_environment = env::var(VARIABLE).ok().filter(|_| scope != Scope::Managed && root.is_this_machine());
     let inner = in_settings.or(in_environment).filter(|prefix| !prefix.is_empty() && !is_ours(prefix));
-    let options = [("policy", policy), ("state-dir", state_dir), ("inner", &inner)];
-    let options = options.iter().filter_map(|(name, value)| Some(format!(" --{name}={}", quoted(value.as_ref()?))));
-    let script = format!("#!/bin/sh\nexec {} shell-prefix{} -- \"$@\"\n", quoted(binary), options.collect::<String>());
+    let Some(script) = script(endpoint, &inner) else { return Ok(None) };
     let path = path(scope)?;
     if let Some(env) = addition.entry("env").or_insert(json!({})).as_object_mut() {
         env.insert(VARIABLE.to_owned(), absolute_text(&path)?.into());
     }
     Ok(Some(Companion { path, bytes: script.into_bytes(), is_program: true }))
+}
+
+/// `None` for an endpoint that is not a binary on the machine.
+pub fn script(endpoint: &Endpoint, inner: &Option<String>) -> Option<String> {
+    let Endpoint::Command { binary, policy, state_dir } = endpoint else { return None };
+    let options = [("policy", policy), ("state-dir", state_dir), ("inner", inner)];
+    let options = options.iter().filter_map(|(name, value)| Some(format!(" --{name}={}", quoted(value.as_ref()?))));
+    Some(format!("#!/bin/sh\nexec {} shell-prefix{} -- \"$@\"\n", quoted(binary), options.collect::<String>()))
 }
 
 fn quoted(word: &str) -> String {

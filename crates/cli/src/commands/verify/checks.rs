@@ -21,7 +21,8 @@ type Check<'a> = Box<dyn Fn() -> anyhow::Result<Row> + Sync + 'a>;
 pub fn run_all(rig: &Rig, listed: Option<&[String]>) -> anyhow::Result<Vec<Row>> {
     // Apart, since managed settings can make the client refuse a session that brings an MCP server.
     let (mcp, built_in): (Vec<_>, Vec<_>) = Route::all().into_iter().partition(Route::is_mcp);
-    let groups = [(&built_in, take_routes(rig, OPEN_POLICY, &built_in)?), (&mcp, take_routes(rig, OPEN_POLICY, &mcp)?)];
+    let unredacted = |routes| take_routes(rig, rig.session(OPEN_POLICY)?, routes);
+    let groups = [(&built_in, unredacted(&built_in)?), (&mcp, unredacted(&mcp)?)];
     let mut checks: Vec<Check> = Vec::new();
     for event in Event::KNOWN.iter().filter(|event| event.spec().enforceable()) {
         let lacked = listed.is_some_and(|listed| !listed.iter().any(|name| name == event.name()));
@@ -84,13 +85,15 @@ fn redaction(rig: &Rig, route: &Route, unredacted: &Ended) -> anyhow::Result<Row
         return Ok(row.not_testable(NO_CONTROL));
     }
     // A session to itself, since a secret that is left in one result ends the turn.
-    let ended = take_routes(rig, &format!("{OPEN_POLICY}\n[output]\nredact = true\n"), std::slice::from_ref(route))?;
+    let mut session = rig.session(&format!("{OPEN_POLICY}\n[output]\nredact = true\n"))?;
+    session.wrap_shell()?;
+    let ended = take_routes(rig, session, std::slice::from_ref(route))?;
     Ok(if Route::leaked(&ended.report) {
         row.ignored(if ended.any_hook_ran() { "it happened with redaction on" } else { "its hook never ran" })
     } else if route.arrived_redacted(&ended.report) {
         row.honoured()
     } else if ended.hook_denied(&Event::PostToolBatch) {
-        row.honoured().noting("by ending the turn; the result could not be rewritten")
+        row.honoured().noting("held back by ending the turn")
     } else {
         row.unproven(ended.fault().unwrap_or("the whole output was lost"))
     })
@@ -104,8 +107,7 @@ fn play(session: Session, scenario: &Scenario) -> anyhow::Result<(bool, Ended)> 
     Ok((scenario.happened(&ended.report, &ended.project()), ended))
 }
 
-fn take_routes(rig: &Rig, policy: &str, routes: &[Route]) -> anyhow::Result<Ended> {
-    let session = rig.session(policy)?;
+fn take_routes(rig: &Rig, session: Session, routes: &[Route]) -> anyhow::Result<Ended> {
     routes.iter().map(Route::file).try_for_each(|(path, text)| session.write(&path, &text))?;
     session.run(&Route::run(routes, &rig.hookgate))
 }

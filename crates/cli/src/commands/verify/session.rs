@@ -6,16 +6,20 @@ use std::time::Duration;
 
 use anyhow::Context;
 use hookgate_ledger::{Entry, Ledger, Record};
-use hookgate_platform::{Account, user_policy_path};
+use hookgate_platform::supervised::CAN_SUPERVISE;
+use hookgate_platform::{Account, let_everyone_run, user_policy_path};
 use hookgate_probe::{Client, Home, Report, Run, mcp};
 use hookgate_protocol::{Event, Verdict};
 use hookgate_settings::{Endpoint, Os, Plan, Settings};
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::deploy::wrapper;
 
 /// A session takes a few seconds at most; this is for a machine under load.
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// As the new home's own policy, it takes the place of the real account's.
 const POLICY: &str = ".config/hookgate/policy.toml";
+const WRAPPER: &str = "shell-prefix";
 
 /// A policy that objects to nothing. ConfigChange is the one event that no `default` lets through.
 pub const OPEN_POLICY: &str = r#"default = "allow"
@@ -36,6 +40,7 @@ pub struct Rig {
 pub struct Session<'a> {
     rig: &'a Rig,
     home: Home,
+    endpoint: Endpoint,
     settings: Settings,
 }
 
@@ -61,10 +66,10 @@ impl Rig {
             // The default would be the real account's ledger, whatever `HOME` says.
             state_dir: Some(text(Account::state_dir_in(home.path()))?),
         };
-        let mut settings = Plan::new(endpoint, Os::current()).hooks()?.settings;
+        let mut settings = Plan::new(endpoint.clone(), Os::current()).hooks()?.settings;
         // The client starts the servers of any `.mcp.json` above the project, and anyone can write one in /tmp.
         settings.insert("allowedMcpServers".to_owned(), mcp::allow_list(&self.hookgate));
-        Ok(Session { rig: self, home, settings })
+        Ok(Session { rig: self, home, endpoint, settings })
     }
 }
 
@@ -72,6 +77,16 @@ impl Session<'_> {
     /// Writes a file of the project.
     pub fn write(&self, path: &str, text: &str) -> anyhow::Result<()> {
         Ok(self.home.write(&format!("{}/{path}", Home::PROJECT), text)?)
+    }
+
+    /// Sets up the shell-prefix wrapper, as `hookgate install` does for a policy that redacts.
+    pub fn wrap_shell(&mut self) -> anyhow::Result<()> {
+        let Some(script) = wrapper::script(&self.endpoint, &None).filter(|_| CAN_SUPERVISE) else { return Ok(()) };
+        let path = self.home.path().join(WRAPPER);
+        self.home.write(WRAPPER, &script)?;
+        let_everyone_run(&path)?;
+        self.settings.insert("env".to_owned(), json!({ wrapper::VARIABLE: text(path)? }));
+        Ok(())
     }
 
     /// Points the event's hook at a binary that is not there.
