@@ -112,9 +112,11 @@ impl Scenario {
                     report.requests.last().is_some_and(|request| text_at(request, "model").contains("haiku"))
                 })
             }
-            Event::PreCompact => Self::new("the session is compacted", Run::new("go").then("/compact"), |report, _| {
-                report.stream().iter().any(|line| text_at(line, "subtype") == "compact_boundary")
-            }),
+            Event::PreCompact => {
+                Self::new("the session is compacted", Run::bash("true").then("/compact"), |report, _| {
+                    report.stream().iter().any(|line| text_at(line, "subtype") == "compact_boundary")
+                })
+            }
             Event::Elicitation => Self::new("an MCP server's question is put", question(), answered),
             Event::ElicitationResult => Self::new("the answer reaches the MCP server", question(), answered),
             _ => return None,

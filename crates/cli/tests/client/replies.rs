@@ -87,7 +87,7 @@ fn a_blocked_compaction_tells_the_user_why() {
     let (happened, report) = outcome(&Event::PreCompact, Stance::Deny(REASON.into()));
     assert_eq!(
         (happened, report.stdout.contains(REASON), report.requests.len()),
-        (false, true, 1),
+        (false, true, 2),
         "{}",
         report.stdout
     );

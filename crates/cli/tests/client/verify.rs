@@ -61,7 +61,10 @@ esac"#
     );
     let output = verify_wrapped(&mut sandbox().start(), &script);
     let findings = output.json();
-    assert_eq!((output.exit, checks(&findings, "honoured")), (1, vec![]), "{findings:#}");
+    // The shell-prefix wrapper needs no hook.
+    let mut honoured = checks(&findings, "honoured");
+    honoured.retain(|check| !(check.starts_with("redaction") && check.contains("Bash")));
+    assert_eq!((output.exit, honoured), (1, vec![]), "{findings:#}");
     // With no hook, nobody says yes to the permission either.
     assert_eq!(checks(&findings, "not_testable"), ["PermissionRequest", "TeammateIdle", "PreTeleport"]);
 }
@@ -73,7 +76,7 @@ fn a_client_that_runs_a_hook_and_drops_its_answer_fails() {
     // Only the sessions that matter here get the real client, to keep the test short.
     let script = format!(
         r#"if [[ $1 == -p ]]; then
-    [[ -e canary.txt || ${{*: -1}} == Bash && $(ls) == "" ]] || exit 0
+    [[ -e canary.txt || $* == *Bash* && $(ls) == "" ]] || exit 0
     sed -i 's|/opt/bin/hookgate|/opt/bin/mute|g' "$CLAUDE_CONFIG_DIR/settings.json"
 fi
 exec {CLIENT} "$@""#

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
+use std::{panic, slice, thread};
 
 use anyhow::Context;
 use hookgate_probe::{Route, Scenario};
@@ -13,27 +13,23 @@ use super::session::{Ended, OPEN_POLICY, Rig, Session};
 
 /// Each client takes a few hundred megabytes.
 const MAX_CLIENTS: usize = 6;
+const NEVER_RAN: &str = "its hook never ran";
 const NO_CONTROL: &str = "it does not happen without the rule either";
 
-type Check<'a> = Box<dyn Fn() -> anyhow::Result<Row> + Sync + 'a>;
+type Check<'a> = Box<dyn Fn() -> anyhow::Result<Vec<Row>> + Sync + 'a>;
 
 /// `listed` is the client's own list of events, where it gives one.
 pub fn run_all(rig: &Rig, listed: Option<&[String]>) -> anyhow::Result<Vec<Row>> {
     // Apart, since managed settings can make the client refuse a session that brings an MCP server.
     let (mcp, built_in): (Vec<_>, Vec<_>) = Route::all().into_iter().partition(Route::is_mcp);
-    let unredacted = |routes| take_routes(rig, rig.session(OPEN_POLICY)?, routes);
-    let groups = [(&built_in, unredacted(&built_in)?), (&mcp, unredacted(&mcp)?)];
     let mut checks: Vec<Check> = Vec::new();
     for event in Event::KNOWN.iter().filter(|event| event.spec().enforceable()) {
         let lacked = listed.is_some_and(|listed| !listed.iter().any(|name| name == event.name()));
-        checks.push(Box::new(move || gate(rig, event, lacked)));
+        checks.push(Box::new(move || Ok(vec![gate(rig, event, lacked)?])));
     }
-    checks.push(Box::new(|| missing_binary(rig)));
-    for (routes, unredacted) in &groups {
-        for route in *routes {
-            checks.push(Box::new(|| redaction(rig, route, unredacted)));
-        }
-    }
+    checks.push(Box::new(|| Ok(vec![missing_binary(rig)?])));
+    checks.push(Box::new(|| redaction(rig, &built_in)));
+    checks.push(Box::new(|| redaction(rig, &mcp)));
     in_parallel(&checks)
 }
 
@@ -52,7 +48,7 @@ fn gate(rig: &Rig, event: &Event, lacked: bool) -> anyhow::Result<Row> {
         format!("[[rule]]\nid = \"verify.deny\"\nverdict = \"deny\"\nreason = \"A test.\"\nevents = [\"{name}\"]\n");
     let (happened, denied) = play(rig.session(&format!("{OPEN_POLICY}\n{rule}"))?, &scenario)?;
     let row = Row::new(name, scenario.action);
-    let never_ran = if lacked { "its hook never ran: this client lacks the event" } else { "its hook never ran" };
+    let never_ran = if lacked { "this client lacks the event, so its hook never ran" } else { NEVER_RAN };
     Ok(match (happened, denied.hook_ran(event), denied.hook_denied(event)) {
         (true, false, _) => row.ignored(never_ran),
         (false, false, _) => row.unproven(denied.fault().unwrap_or(never_ran)),
@@ -79,24 +75,34 @@ fn missing_binary(rig: &Rig) -> anyhow::Result<Row> {
     })
 }
 
-fn redaction(rig: &Rig, route: &Route, unredacted: &Ended) -> anyhow::Result<Row> {
-    let row = Row::new(&format!("redaction: {}", route.name), "a secret reaches the model");
-    if !route.arrived_whole(&unredacted.report) {
-        return Ok(row.not_testable(NO_CONTROL));
-    }
-    // A session to itself, since a secret that is left in one result ends the turn.
-    let mut session = rig.session(&format!("{OPEN_POLICY}\n[output]\nredact = true\n"))?;
-    session.wrap_shell()?;
-    let ended = take_routes(rig, session, std::slice::from_ref(route))?;
-    Ok(if Route::leaked(&ended.report) {
-        row.ignored(if ended.any_hook_ran() { "it happened with redaction on" } else { "its hook never ran" })
-    } else if route.arrived_redacted(&ended.report) {
-        row.honoured()
-    } else if ended.hook_denied(&Event::PostToolBatch) {
-        row.honoured().noting("held back by ending the turn")
-    } else {
-        row.unproven(ended.fault().unwrap_or("the whole output was lost"))
-    })
+fn redaction(rig: &Rig, routes: &[Route]) -> anyhow::Result<Vec<Row>> {
+    let redacting = |routes: &[Route]| {
+        let mut session = rig.session(&format!("{OPEN_POLICY}\n[output]\nredact = true\n"))?;
+        session.wrap_shell()?;
+        take_routes(rig, session, routes)
+    };
+    let (unredacted, together) = (take_routes(rig, rig.session(OPEN_POLICY)?, routes)?, redacting(routes)?);
+    let row_of = |route: &Route| {
+        let row = Row::new(&format!("redaction: {}", route.name), "a secret reaches the model");
+        if !route.arrived_whole(&unredacted.report) {
+            return Ok(row.not_testable(NO_CONTROL));
+        }
+        if route.arrived_redacted(&together.report) && !Route::leaked(&together.report) {
+            return Ok(row.honoured());
+        }
+        // Alone, since another route may have leaked, or ended the turn before this one.
+        let alone = redacting(slice::from_ref(route))?;
+        Ok(if Route::leaked(&alone.report) {
+            row.ignored(if alone.any_hook_ran() { "it happened with redaction on" } else { NEVER_RAN })
+        } else if route.arrived_redacted(&alone.report) {
+            row.honoured()
+        } else if alone.hook_denied(&Event::PostToolBatch) {
+            row.honoured().noting("held back by ending the turn")
+        } else {
+            row.unproven(alone.fault().unwrap_or("the whole output was lost"))
+        })
+    };
+    routes.iter().map(row_of).collect()
 }
 
 /// Whether the action happened.
@@ -120,8 +126,8 @@ fn in_parallel(checks: &[Check]) -> anyhow::Result<Vec<Row>> {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(check) = checks.get(index) else { return done };
-            let row = check().inspect_err(|_| next.store(checks.len(), Ordering::Relaxed));
-            done.push((index, row));
+            let rows = check().inspect_err(|_| next.store(checks.len(), Ordering::Relaxed));
+            done.push((index, rows));
         }
     };
     // More than the cores, since some sessions wait on the client's file watcher.
@@ -134,5 +140,6 @@ fn in_parallel(checks: &[Check]) -> anyhow::Result<Vec<Row>> {
             .collect()
     });
     done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, row)| row).collect()
+    let rows = done.into_iter().map(|(_, rows)| rows).collect::<anyhow::Result<Vec<_>>>()?;
+    Ok(rows.into_iter().flatten().collect())
 }

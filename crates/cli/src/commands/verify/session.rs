@@ -99,7 +99,9 @@ impl Session<'_> {
 
     pub fn run(self, run: &Run) -> anyhow::Result<Ended> {
         self.home.write(".claude/settings.json", &Value::Object(self.settings).to_string())?;
-        let report = self.rig.client.run(&self.home, &run.clone().timeout(TIMEOUT))?;
+        // Some releases start in auto mode, where a model judges each call, and the scripted one cannot.
+        let run = run.clone().args(["--permission-mode", "default"]).timeout(TIMEOUT);
+        let report = self.rig.client.run(&self.home, &run)?;
         let mut lines = Ledger::new(Account::state_dir_in(self.home.path())).lines()?;
         let mut records = Vec::new();
         while let Some(line) = lines.next_line()? {
