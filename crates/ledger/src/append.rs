@@ -19,7 +19,7 @@ impl Ledger {
     /// A denial, a stored original and a note are on disk when this returns; other records are with the kernel.
     pub fn append(&self, id: RecordId, entry: &Entry, deadline: Instant) -> Result<Checkpoint, Error> {
         let mut writer = Writer::open(self, entry, deadline)?;
-        if writer.is_full() {
+        if writer.head.is_full(self) {
             writer.roll()?;
             // Housekeeping must not refuse a call. It is tried again at the next roll, and `audit prune` shows why it fails.
             let _ = writer.prune(&Prune { keep_bytes: Some(self.retention), ..Prune::default() }, Some(deadline));
@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
         let mut head_file = HeadFile::lock_for_writing(ledger, deadline)?;
         let known = head_file.read()?;
         // An empty or full segment is checked against the folder: a crash in mid-roll may have left a later one.
-        if let Some(head) = known.filter(|head| head.length > 0 && head.length + head.stored < ledger.segment_limit())
+        if let Some(head) = known.filter(|head| head.length > 0 && !head.is_full(ledger))
             && let Ok(mut segment) = File::options().write(true).open(ledger.segment_path(head.segment))
             && segment.seek(SeekFrom::End(0)).is_ok_and(|length| length == head.length)
         {
@@ -65,10 +65,6 @@ impl<'a> Writer<'a> {
             writer.push_note(note)?;
         }
         Ok(writer)
-    }
-
-    fn is_full(&self) -> bool {
-        self.head.length > 0 && self.head.length + self.head.stored >= self.ledger.segment_limit()
     }
 
     /// Closes the open segment and starts the next.
@@ -92,7 +88,7 @@ impl<'a> Writer<'a> {
         self.head.last = last;
         self.head.length += line.len() as u64;
         if entry.output.is_some() {
-            self.head.stored += self.ledger.stored_bytes(id);
+            self.head.stored = self.head.stored.saturating_add(self.ledger.stored_bytes(id));
         }
         if std::mem::take(&mut self.torn) > 0 {
             self.segment.set_len(self.head.length).doing("write", &self.ledger.segment_path(self.head.segment))?;

@@ -38,6 +38,10 @@ impl Head {
     pub fn after(last: Checkpoint) -> Self {
         Self { v: FORMAT_VERSION, last, segment: last.seq.saturating_add(1), length: 0, stored: 0 }
     }
+
+    pub fn is_full(&self, ledger: &Ledger) -> bool {
+        self.length > 0 && self.length.saturating_add(self.stored) >= ledger.segment_limit()
+    }
 }
 
 impl HeadFile {

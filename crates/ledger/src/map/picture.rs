@@ -14,7 +14,7 @@ const RESOURCES_EACH_WAY: usize = 3;
 
 const WIDTH: usize = 1100;
 const ROW: usize = 22;
-const ACTOR_WIDTH: usize = 230;
+const ACTOR_WIDTH: usize = 270;
 const ACTOR_HEIGHT: usize = 46;
 const RESOURCE_X: usize = 540;
 const BAR_X: usize = 900;
@@ -117,7 +117,7 @@ impl Display for Picture {
             let (top, width) = (y - ACTOR_HEIGHT / 2, ACTOR_WIDTH - 1);
             write!(f, r#"<g class="actor"><title>{}</title>"#, Text(label))?;
             write!(f, r#"<rect x="1" y="{top}" width="{width}" height="{ACTOR_HEIGHT}" rx="7"/>"#)?;
-            write!(f, r#"<text class="name" x="12" y="{}">{}</text>"#, y - 3, Text(&fit(label, 26)))?;
+            write!(f, r#"<text class="name" x="12" y="{}">{}</text>"#, y - 3, Text(&fit(label, 28)))?;
             let (total, refused) = (attempts.sum(), attempts.refused);
             writeln!(f, r#"<text class="quiet" x="12" y="{}">{total} tried, {refused} refused</text></g>"#, y + 14)?;
         }

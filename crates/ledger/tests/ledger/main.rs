@@ -10,3 +10,4 @@ mod reports;
 mod retention;
 mod scratch;
 mod tampering;
+mod version_1;
