@@ -94,7 +94,9 @@ fn details(out: &mut impl Write, entry: &Entry, earlier: Option<&Entry>) -> io::
     field(out, "fault", entry.fault.as_deref().unwrap_or_default())?;
     field(out, "rules", &entry.rules.join(", "))?;
     field(out, "layer", entry.layer.as_deref().unwrap_or_default())?;
-    field(out, "reason", entry.reason().unwrap_or_default())?;
+    for (index, line) in entry.reason().unwrap_or_default().lines().enumerate() {
+        field(out, if index == 0 { "reason" } else { "" }, line)?;
+    }
     field(out, "exception", &entry.exceptions.join(", "))?;
     if let Some(trial) = &entry.trial {
         field(out, "on trial", &format!("{} by {}", trial.verdict, trial.rules.join(", ")))?;

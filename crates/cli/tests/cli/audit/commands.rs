@@ -199,3 +199,12 @@ fn control_characters_never_reach_the_terminal() {
         assert!(text.contains("0;title") && !raw, "{command:?}: {text:?}");
     }
 }
+
+#[test]
+fn a_secret_in_a_call_reaches_no_record() {
+    let (machine, token) = (Machine::new(), ["ghp", "_", "Vz4GInISEQ97aLYlxVB48vyX7xzrtz2XeZKW"].concat());
+    machine.call("one", &format!("deploy --token {token} > {token}.log"));
+    machine.call(&token, &token);
+    let text = fs::read_to_string(machine.segment()).unwrap();
+    assert!(text.lines().count() == 2 && !text.to_lowercase().contains(&token.to_lowercase()), "{text}");
+}
