@@ -41,6 +41,14 @@ impl FromStr for Recipient {
     }
 }
 
+impl Recipient {
+    /// The `age` file of `bytes`, for a caller that keeps originals elsewhere.
+    pub fn seal(&self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        let mut sealed = Vec::new();
+        encrypt(self, bytes, &mut sealed).map(|()| sealed)
+    }
+}
+
 impl Ledger {
     /// Puts an original on disk, and returns its location for [`crate::OutputChange::original`].
     pub fn store_original(&self, id: RecordId, bytes: &[u8], sealing: Sealing) -> Result<String, Error> {
@@ -114,7 +122,7 @@ impl Ledger {
     }
 }
 
-fn encrypt(recipient: &Recipient, bytes: &[u8], file: &mut fs::File) -> io::Result<()> {
+fn encrypt(recipient: &Recipient, bytes: &[u8], file: impl Write) -> io::Result<()> {
     // Printing one of age's errors would link its translation machinery into every start of the hook.
     let encryptor = age::Encryptor::with_recipients([recipient.0.as_ref()].into_iter())
         .map_err(|_| io::Error::other("age cannot encrypt to that key"))?;

@@ -23,7 +23,7 @@ impl Entry {
     }
 
     /// Whether this only repeats the verdict that `PreToolUse` gave on the same call.
-    pub(crate) fn repeats_a_decision(&self) -> bool {
+    pub fn repeats_a_decision(&self) -> bool {
         let later = [Event::PermissionRequest, Event::PostToolUse];
         later.iter().any(|event| event.name() == self.event) && !self.refused()
     }

@@ -1,0 +1,75 @@
+//! Administrative acts, in a hash chain of their own. An act and its entry commit together.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::db::{Conn, Hold, Lock, params};
+use crate::moment::Moment;
+use crate::page::{Page, Paging};
+
+#[derive(Serialize, Deserialize)]
+pub struct Act {
+    pub seq: i64,
+    pub time: Moment,
+    pub actor: String,
+    pub act: String,
+    pub detail: String,
+    pub prev: String,
+    pub hash: String,
+}
+
+#[derive(Serialize)]
+pub struct Verification {
+    pub count: i64,
+    pub head: String,
+    /// The first entry that is missing, or does not match its hash or its predecessor.
+    pub first_bad: Option<i64>,
+}
+
+impl Act {
+    fn computed_hash(&self) -> String {
+        let fields = json!([self.seq, self.time.0, self.actor, self.act, self.detail, self.prev]);
+        hex::encode(Sha256::digest(fields.to_string()))
+    }
+}
+
+pub fn record(conn: &mut Conn, actor: &str, act: &str, detail: &str) -> Result<()> {
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let head: Option<(i64, String)> = conn.first("SELECT seq, hash FROM admin_acts ORDER BY seq DESC LIMIT 1", &[])?;
+    let (last, prev) = head.unwrap_or_default();
+    let (actor, act, detail) = (printable(actor), act.to_owned(), printable(detail));
+    let entry = Act { seq: last + 1, time: Moment::now(), actor, act, detail, prev, hash: String::new() };
+    let row =
+        params![entry.seq, entry.time, &entry.actor, &entry.act, &entry.detail, &entry.prev, entry.computed_hash()];
+    conn.insert("admin_acts (seq, time, actor, act, detail, prev, hash)", &[row], "")
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+const SELECT: &str = "SELECT seq, time, actor, act, detail, prev, hash FROM admin_acts";
+
+pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Act>> {
+    let sql = format!("{SELECT} WHERE seq < $1 ORDER BY seq DESC LIMIT $2");
+    Ok(paging.page(conn.all(&sql, &params![paging.before(), paging.limit()])?, |act: &Act| act.seq))
+}
+
+pub fn verify(conn: &mut Conn) -> Result<Verification> {
+    let sql = format!("{SELECT} WHERE seq > $1 ORDER BY seq LIMIT 5000");
+    let mut checked = Verification { count: 0, head: String::new(), first_bad: None };
+    loop {
+        let acts: Vec<Act> = conn.all(&sql, &params![checked.count])?;
+        if acts.is_empty() {
+            return Ok(checked);
+        }
+        for act in acts {
+            if act.seq != checked.count + 1 || act.prev != checked.head || act.hash != act.computed_hash() {
+                return Ok(Verification { first_bad: Some(checked.count + 1), ..checked });
+            }
+            (checked.count, checked.head) = (act.seq, act.hash);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Published bundles, and which one each group of hosts is given.
+
+use anyhow::{Context, Result};
+use hookgate_fleet::Bundle;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{Conn, Hold, Lock, params};
+use crate::failure::{Failure, Outcome};
+use crate::moment::Moment;
+use crate::{admin_ledger, candidate, hosts};
+
+/// The version for a row `h` of `hosts`: its group's, else the default group's, else 0.
+pub const ASSIGNED: &str = "COALESCE((SELECT version FROM host_groups WHERE name = h.host_group),
+    (SELECT version FROM host_groups WHERE name = 'default'), 0)";
+
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    pub version: u32,
+    pub key: String,
+    pub signed: Moment,
+    pub expires: Moment,
+    pub published: Moment,
+    pub publisher: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Group {
+    pub name: String,
+    pub version: u32,
+    pub hosts: i64,
+    /// The hosts that enforce this version.
+    pub current: i64,
+}
+
+#[derive(Serialize)]
+pub struct Catalogue {
+    pub groups: Vec<Group>,
+    pub bundles: Vec<Summary>,
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    pub version: u32,
+    pub policy: String,
+    pub settings: serde_json::Value,
+    /// The version that `diff` starts from; 0 for the first bundle.
+    pub against: u32,
+    pub diff: String,
+    pub advisories: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Publication {
+    pub group: String,
+    /// Confirms that the signing key was changed on purpose.
+    #[serde(default)]
+    pub new_key: bool,
+}
+
+#[derive(Serialize)]
+pub struct Published {
+    pub version: u32,
+    pub group: String,
+    pub advisories: Vec<String>,
+}
+
+pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Outcome<Published> {
+    let bundle = Bundle::open(text).map_err(Failure::bad_request)?;
+    let Bundle { key, manifest } = &bundle;
+    let advisories = candidate::advisories(&candidate::load(&manifest.policy)?);
+    let (version, key) = (manifest.version, key.to_string());
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let last_key: Option<(String,)> =
+        conn.first("SELECT public_key FROM bundles ORDER BY version DESC LIMIT 1", &[])?;
+    if last_key.is_some_and(|(last,)| last != key) && !to.new_key {
+        return Err(Failure::conflict("the last bundle has another key; if hosts have this one pinned, set new_key"));
+    }
+    match body(conn, version)? {
+        Some(held) if Bundle::open(&held).is_ok_and(|held| held == bundle) => {}
+        Some(_) => {
+            return Err(Failure::conflict(format!("a different bundle is already published as version {version}")));
+        }
+        None => {
+            let (signed, expires) = (Moment::from(manifest.signed), Moment::from(manifest.expires));
+            let row = params![version, key, signed, expires, Moment::now(), actor, text];
+            conn.insert("bundles (version, public_key, signed, expires, published, publisher, body)", &[row], "")?;
+        }
+    }
+    assign(conn, actor, version, &to.group)?;
+    Ok(Published { version, group: to.group.clone(), advisories })
+}
+
+/// Gives a group a published bundle, under the rules by which its hosts will take it.
+pub fn assign(conn: &mut Conn, actor: &str, version: u32, group: &str) -> Outcome<()> {
+    let group = hosts::checked_group(Some(group))?;
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let sql = "SELECT version FROM host_groups WHERE name IN ($1, 'default') ORDER BY name = $1 DESC";
+    let held = conn.first::<(u32,)>(sql, &params![group])?.map_or(0, |(held,)| held);
+    if held != version {
+        open(conn, version)?.manifest.may_replace(held, Timestamp::now()).map_err(Failure::conflict)?;
+    }
+    let on_conflict = "ON CONFLICT (name) DO UPDATE SET version = excluded.version";
+    conn.insert("host_groups (name, version)", &[params![group, version]], on_conflict)?;
+    Ok(admin_ledger::record(conn, actor, "bundle.publish", &format!("version {version} to group {group}"))?)
+}
+
+pub fn body(conn: &mut Conn, version: u32) -> Result<Option<String>> {
+    let row: Option<(String,)> = conn.first("SELECT body FROM bundles WHERE version = $1", &params![version])?;
+    Ok(row.map(|(body,)| body))
+}
+
+pub fn open(conn: &mut Conn, version: u32) -> Outcome<Bundle> {
+    let text = body(conn, version)?.ok_or_else(|| Failure::not_found("bundle"))?;
+    Ok(Bundle::open(&text).with_context(|| format!("stored bundle {version} is damaged"))?)
+}
+
+/// The version that a host is given, or with no host the default group's.
+pub fn assigned_to(conn: &mut Conn, host_id: Option<i64>) -> Result<u32> {
+    let sql = format!("SELECT {ASSIGNED} FROM (SELECT (SELECT host_group FROM hosts WHERE id = $1) AS host_group) h");
+    Ok(conn.number(&sql, &params![host_id.unwrap_or(0)])?.try_into()?)
+}
+
+pub fn groups(conn: &mut Conn) -> Result<Vec<Group>> {
+    let sql = format!(
+        "SELECT host_group, {ASSIGNED}, CAST(SUM(hosts) AS BIGINT),
+                CAST(SUM(CASE WHEN kind = 'http' OR bundle_version = {ASSIGNED} THEN hosts ELSE 0 END) AS BIGINT)
+         FROM (SELECT host_group, kind, bundle_version, COUNT(*) AS hosts FROM hosts WHERE revoked = 0 GROUP BY 1, 2, 3
+               UNION ALL SELECT name, '', 0, 0 FROM host_groups) h
+         GROUP BY host_group ORDER BY host_group"
+    );
+    conn.all(&sql, &[])
+}
+
+pub fn catalogue(conn: &mut Conn) -> Result<Catalogue> {
+    let sql = "SELECT version, public_key, signed, expires, published, publisher FROM bundles
+        ORDER BY version DESC LIMIT 200";
+    Ok(Catalogue { groups: groups(conn)?, bundles: conn.all(sql, &[])? })
+}
+
+pub fn detail(conn: &mut Conn, version: u32, against: Option<u32>) -> Outcome<Detail> {
+    let texts = |bundle: Bundle| (bundle.manifest.policy, serde_json::json!(bundle.manifest.settings));
+    let (policy, settings) = texts(open(conn, version)?);
+    let previous = "SELECT version FROM bundles WHERE version < $1 ORDER BY version DESC LIMIT 1";
+    let against = against.or(conn.first::<(u32,)>(previous, &params![version])?.map(|(version,)| version));
+    let diff = match against {
+        None => String::new(),
+        Some(against) => {
+            let (old_policy, old_settings) = texts(open(conn, against)?);
+            unified("policy.toml", &old_policy, &policy)
+                + &unified("settings.json", &format!("{old_settings:#}\n"), &format!("{settings:#}\n"))
+        }
+    };
+    let advisories = candidate::load(&policy).map(|policy| candidate::advisories(&policy)).unwrap_or_default();
+    Ok(Detail { version, policy, settings, against: against.unwrap_or(0), diff, advisories })
+}
+
+fn unified(name: &str, old: &str, new: &str) -> String {
+    let diff = similar::TextDiff::configure().timeout(std::time::Duration::from_millis(200)).diff_lines(old, new);
+    diff.unified_diff().header(name, name).to_string()
+}

@@ -1,0 +1,96 @@
+//! The command line.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::db::Db;
+use crate::moment::parse_duration;
+
+/// The hookgate fleet server: signed policy out, ledgers and telemetry in.
+#[derive(Parser)]
+#[command(name = "hookgate-server", version, after_help = "Example:\n  hookgate-server serve")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve the fleet API, telemetry, the HTTP hook and the console
+    #[command(
+        after_help = "Example:\n  hookgate-server serve --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem"
+    )]
+    Serve(Options),
+    /// Print a new admin token, for when the last one is lost
+    #[command(after_help = "Example:\n  hookgate-server admin-token --name alice --data /var/lib/hookgate-server")]
+    AdminToken {
+        /// Whose token it is, for the admin ledger
+        #[arg(long)]
+        name: String,
+        #[command(flatten)]
+        storage: Storage,
+    },
+}
+
+#[derive(Args)]
+pub struct Storage {
+    /// The folder of the embedded SQLite database [default: hookgate-data]
+    #[arg(long, value_name = "DIR", conflicts_with = "database_url")]
+    data: Option<PathBuf>,
+    /// Use PostgreSQL, which several replicas can share
+    #[arg(long, value_name = "URL", env = "HOOKGATE_DATABASE_URL", hide_env_values = true)]
+    database_url: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// Any address but loopback needs --tls-cert or --behind-proxy
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8470")]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub storage: Storage,
+    /// Serve TLS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// State that a proxy in front ends TLS and sets X-Forwarded-For
+    #[arg(long)]
+    pub behind_proxy: bool,
+    /// Delete records and telemetry this long after they arrive [default: keep them]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub retain: Option<Duration>,
+    /// Keep the prompts and tool arguments in telemetry, redacted, for this long [default: drop them]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    pub keep_content: Option<Duration>,
+    /// Raise a finding for a host that has not synced for this long
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "4d")]
+    pub silent_after: Duration,
+    /// How long a call in telemetry waits for its record while its host does not sync
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "24h")]
+    pub upload_grace: Duration,
+    /// Requests a second for each token, on each replica; ten seconds' worth may come at once
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    pub rate_limit: u32,
+}
+
+impl Storage {
+    pub fn open(&self) -> Result<Db> {
+        match &self.database_url {
+            Some(url) => Db::postgres(url),
+            None => Db::sqlite(self.data.as_deref().unwrap_or("hookgate-data".as_ref())),
+        }
+    }
+}
+
+impl Options {
+    /// Whether browsers reach the console over HTTPS.
+    pub fn is_secure(&self) -> bool {
+        self.tls_cert.is_some() || self.behind_proxy
+    }
+}

@@ -1,0 +1,184 @@
+//! The console: pages rendered here, with no script and no asset but one inline style sheet.
+
+mod chart;
+mod figures;
+pub mod forms;
+pub mod pages;
+
+use std::sync::LazyLock;
+
+use askama::Template;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hookgate_ledger::{ACCESS_MAP_CSS, printable};
+use hyper::{StatusCode, header};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::config::Options;
+use crate::credentials::{self, Role, SESSION_LIFE};
+use crate::failure::{Failure, Outcome};
+use crate::http::{Call, Head, Response, redirect, respond, with_header, with_status};
+
+pub const SIGN_IN: &str = "/sign-in";
+
+/// A browser turns CRLF into LF before it hashes, and a checkout on Windows may have CRLF.
+static STYLE: LazyLock<String> =
+    LazyLock::new(|| [include_str!("../../templates/console.css"), ACCESS_MAP_CSS].concat().replace('\r', ""));
+
+pub static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
+    let style = BASE64_STANDARD.encode(Sha256::digest(STYLE.as_bytes()));
+    format!(
+        "default-src 'none'; style-src 'sha256-{style}'; img-src data:; form-action 'self'; base-uri 'none'; \
+         frame-ancestors 'none'"
+    )
+});
+
+const NAVIGATION: [(&str, &str); 11] = [
+    ("/", "Overview"),
+    ("/hosts", "Hosts"),
+    ("/decisions", "Decisions"),
+    ("/ungoverned", "Ungoverned calls"),
+    ("/findings", "Findings"),
+    ("/map", "Access map"),
+    ("/usage", "Usage"),
+    ("/policy", "Policy"),
+    ("/replay", "Replay"),
+    ("/lint", "Settings linter"),
+    ("/admin", "Administration"),
+];
+
+/// What every page knows of its request.
+pub struct Ui<'a> {
+    head: &'a Head,
+    name: &'a str,
+    is_admin: bool,
+    form_token: String,
+}
+
+#[derive(Template)]
+#[template(path = "layout.html")]
+struct Layout<'a> {
+    ui: Option<&'a Ui<'a>>,
+    title: &'a str,
+    style: &'a str,
+    /// Already rendered, and escaped, by its own template.
+    content: String,
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn {
+    refused: bool,
+}
+
+#[derive(Template)]
+#[template(path = "failure.html")]
+struct FailurePage<'a> {
+    message: &'a str,
+}
+
+impl<'a> Ui<'a> {
+    fn of(call: &'a Call) -> Outcome<Self> {
+        let (caller, session) = (call.caller()?, session(&call.app.options, &call.head).unwrap_or_default());
+        let (name, is_admin) = (caller.name.as_str(), caller.role == Role::Admin);
+        Ok(Self { head: &call.head, name, is_admin, form_token: credentials::form_token(session) })
+    }
+
+    fn page(&self, title: &str, content: &impl Template) -> Outcome<Response> {
+        render(Some(self), title, content)
+    }
+
+    fn is_at(&self, section: &str) -> bool {
+        self.head.path.split('/').nth(1) == section.split('/').nth(1)
+    }
+
+    fn parameters(&self) -> Vec<(String, String)> {
+        serde_urlencoded::from_str(&self.head.query).unwrap_or_default()
+    }
+
+    /// What a search form's field was last given.
+    fn given(&self, name: &str) -> String {
+        self.parameters().into_iter().find(|(key, _)| key == name).map(|(_, value)| value).unwrap_or_default()
+    }
+
+    /// A link to this page with one parameter changed.
+    fn with(&self, name: &str, value: impl ToString) -> String {
+        let mut parameters = self.parameters();
+        parameters.retain(|(key, value)| key != name && !value.is_empty());
+        parameters.push((name.to_owned(), value.to_string()));
+        format!("?{}", serde_urlencoded::to_string(parameters).unwrap_or_default())
+    }
+}
+
+fn render(ui: Option<&Ui>, title: &str, content: &impl Template) -> Outcome<Response> {
+    let html = content.render().and_then(|content| Layout { ui, title, style: &STYLE, content }.render());
+    // Escaping keeps recorded text from being markup; this keeps it from reordering or hiding what is shown.
+    let mut visible = String::new();
+    for piece in html.map_err(anyhow::Error::from)?.split_inclusive(['\n', '\r', '\t']) {
+        let text = piece.trim_end_matches(['\n', '\r', '\t']);
+        visible.extend([&printable(text), piece.get(text.len()..).unwrap_or_default()]);
+    }
+    Ok(respond("text/html; charset=utf-8", visible))
+}
+
+pub fn failure_page(status: StatusCode, message: &str) -> Response {
+    render(None, status.canonical_reason().unwrap_or_default(), &FailurePage { message }).unwrap_or_default()
+}
+
+/// With the prefix, a browser takes the cookie from this host alone, and only over HTTPS.
+fn cookie_name(options: &Options) -> &'static str {
+    if options.is_secure() { "__Host-hookgate" } else { "hookgate" }
+}
+
+pub fn session<'a>(options: &Options, head: &'a Head) -> Option<&'a str> {
+    head.cookie(cookie_name(options))
+}
+
+/// Lax, so that a link to a finding works from a chat. No GET changes anything.
+fn with_session(options: &Options, session: &str, seconds: u64, response: Response) -> Response {
+    let (name, secure) = (cookie_name(options), if options.is_secure() { "; Secure" } else { "" });
+    let cookie = format!("{name}={session}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+    with_header(header::SET_COOKIE, &cookie, response)
+}
+
+/// Refuses a form that another site made a browser send.
+pub fn check_form(call: &Call) -> Outcome<()> {
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default)]
+        form_token: String,
+    }
+    let same_origin = matches!(call.head.header("sec-fetch-site"), "" | "same-origin" | "none");
+    let Form { form_token } = call.form()?;
+    let session = session(&call.app.options, &call.head).unwrap_or_default();
+    if same_origin && (call.head.path == SIGN_IN || credentials::is_form_token(session, &form_token)) {
+        return Ok(());
+    }
+    Err(Failure::new(StatusCode::FORBIDDEN, "the form did not come from this console; load the page again"))
+}
+
+pub fn sign_in_page(_: &Call) -> Outcome<Response> {
+    render(None, "Sign in", &SignIn { refused: false })
+}
+
+pub fn sign_in(call: &Call) -> Outcome<Response> {
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default)]
+        token: String,
+    }
+    let Form { token } = call.form()?;
+    let caller = call.read(|conn| credentials::by_token(conn, token.trim()))?;
+    let Some(caller) = caller.filter(|caller| caller.role.includes(Role::Viewer)) else {
+        return Ok(with_status(StatusCode::UNAUTHORIZED, render(None, "Sign in", &SignIn { refused: true })?));
+    };
+    let session = call.write(|conn| credentials::open_session(conn, &caller))?;
+    Ok(with_session(&call.app.options, &session, SESSION_LIFE.as_secs(), redirect("/")))
+}
+
+pub fn sign_out(call: &Call) -> Outcome<Response> {
+    let session = session(&call.app.options, &call.head).unwrap_or_default();
+    call.write(|conn| credentials::close_session(conn, session))?;
+    Ok(with_session(&call.app.options, "", 0, redirect(SIGN_IN)))
+}

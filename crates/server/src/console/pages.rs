@@ -1,0 +1,236 @@
+//! The pages that only read. Each shows what the same route of the API returns.
+
+use askama::Template;
+
+use super::Ui;
+use super::chart::Chart;
+use super::figures::Figure;
+use crate::access_map::{self, FleetMap};
+use crate::admin_ledger::{self, Act};
+use crate::api::{Against, Only};
+use crate::credentials::{self, Token};
+use crate::failure::Outcome;
+use crate::findings::{self, Finding};
+use crate::hosts::{self, Host, HostKind};
+use crate::http::{Call, Response};
+use crate::overview::{self, Overview, Window};
+use crate::page::{Page, Paging};
+use crate::telemetry::captures::{self, Capture};
+use crate::telemetry::usage;
+use crate::{bundles, decisions, reconcile};
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct OverviewPage<'a> {
+    ui: &'a Ui<'a>,
+    days: u32,
+    fleet: &'a Overview,
+    verdicts: Chart,
+    cost: Chart,
+    decided: i64,
+    denied: i64,
+    spent: i64,
+    open_findings: i64,
+    busiest_rule: i64,
+}
+
+pub fn overview(call: &Call) -> Outcome<Response> {
+    let (ui, window): (_, Window) = (&Ui::of(call)?, call.query()?);
+    let fleet = &call.read(|conn| overview::overview(conn, window))?;
+    let column = |period: &overview::Verdicts| {
+        let parts =
+            vec![("allow", period.allow), ("approve", period.approve), ("ask", period.ask), ("deny", period.deny)];
+        (period.start.format(if window.is_hourly() { "%H:%M" } else { "%b %-d" }), parts)
+    };
+    let verdicts: Vec<_> = fleet.verdicts.iter().map(column).collect();
+    let cost: Vec<_> =
+        fleet.cost.iter().map(|day| (day.day.format("%b %-d"), vec![("spent", day.cost_micros)])).collect();
+    let price = |micros: &i64| {
+        if *micros < 1_000_000_000 {
+            micros.dollars().replace(".00", "")
+        } else {
+            format!("${}", (micros / 1_000_000).short())
+        }
+    };
+    let page = OverviewPage {
+        ui,
+        days: window.days(),
+        fleet,
+        verdicts: Chart::new("Decisions by verdict", &verdicts, 1, i64::short),
+        cost: Chart::new("Cost by day", &cost, 10_000, price),
+        decided: verdicts.iter().flat_map(|(_, parts)| parts).map(|(_, count)| count).sum(),
+        denied: fleet.verdicts.iter().map(|period| period.deny).sum(),
+        spent: fleet.cost.iter().map(|day| day.cost_micros).sum(),
+        open_findings: fleet.open_findings.iter().map(|kind| kind.count).sum(),
+        busiest_rule: fleet.objecting_rules.first().map_or(1, |rule| rule.count),
+    };
+    ui.page("Overview", &page)
+}
+
+#[derive(Template)]
+#[template(path = "usage.html")]
+struct UsagePage<'a> {
+    ui: &'a Ui<'a>,
+    days: u32,
+    report: &'a usage::Report,
+    tables: [(&'a str, &'a [usage::Row]); 2],
+}
+
+pub fn usage(call: &Call) -> Outcome<Response> {
+    let (ui, window, only): (_, Window, Only) = (&Ui::of(call)?, call.query()?, call.query()?);
+    let report = &call.read(|conn| usage::report(conn, window.since(), only.user.as_deref()))?;
+    let tables = [("Model", report.models.as_slice()), ("User", report.users.as_slice())];
+    ui.page("Usage", &UsagePage { ui, days: window.days(), report, tables })
+}
+
+#[derive(Template)]
+#[template(path = "hosts.html")]
+struct HostsPage<'a> {
+    ui: &'a Ui<'a>,
+    hosts: Page<Host>,
+}
+
+pub fn hosts(call: &Call) -> Outcome<Response> {
+    let (ui, filter, paging) = (&Ui::of(call)?, call.query()?, call.query()?);
+    ui.page("Hosts", &HostsPage { ui, hosts: call.read(|conn| hosts::list(conn, &filter, paging))? })
+}
+
+#[derive(Template)]
+#[template(path = "host.html")]
+struct HostPage<'a> {
+    ui: &'a Ui<'a>,
+    host: &'a Host,
+    chains: &'a [crate::witness::Chain],
+    findings: Page<Finding>,
+}
+
+pub fn host(call: &Call) -> Outcome<Response> {
+    let (ui, id) = (&Ui::of(call)?, call.id()?);
+    let hosts::Detail { host, chains } = &call.read(|conn| hosts::detail(conn, id))?;
+    let filter = findings::Filter { host: Some(id), ..findings::Filter::default() };
+    let paging = call.query()?;
+    let findings = call.read(|conn| findings::list(conn, &filter, paging))?;
+    ui.page(&host.name, &HostPage { ui, host, chains, findings })
+}
+
+#[derive(Template)]
+#[template(path = "decisions.html")]
+struct DecisionsPage<'a> {
+    ui: &'a Ui<'a>,
+    found: decisions::Found,
+}
+
+pub fn decisions(call: &Call) -> Outcome<Response> {
+    let (ui, found) = (&Ui::of(call)?, call.read(|conn| decisions::search(conn, &call.query()?, call.query()?))?);
+    ui.page("Decisions", &DecisionsPage { ui, found })
+}
+
+#[derive(Template)]
+#[template(path = "story.html")]
+struct StoryPage {
+    story: decisions::Story,
+    captured: Vec<Capture>,
+}
+
+pub fn story(call: &Call) -> Outcome<Response> {
+    let (ui, story) = (Ui::of(call)?, call.read(|conn| decisions::story(conn, call.id()?))?);
+    let mut captured = Vec::new();
+    if let Some(seen) = story.telemetry.as_ref().filter(|_| ui.is_admin) {
+        let (session, tool_use_id) = (seen.session.clone(), Some(seen.tool_use_id.clone()));
+        let filter = captures::Filter { host: story.host_id, session, tool_use_id };
+        captured = call.read(|conn| captures::list(conn, &filter, Paging::default()))?.items;
+    }
+    ui.page("The story of one call", &StoryPage { story, captured })
+}
+
+fn pretty(payload: &hookgate_ledger::RecordedPayload) -> String {
+    payload.to_value().map_or_else(|_| payload.as_json().to_owned(), |value| format!("{value:#}"))
+}
+
+#[derive(Template)]
+#[template(path = "ungoverned.html")]
+struct UngovernedPage<'a> {
+    ui: &'a Ui<'a>,
+    hosts: Vec<reconcile::HostSummary>,
+    calls: Page<reconcile::Call>,
+}
+
+pub fn ungoverned(call: &Call) -> Outcome<Response> {
+    let (ui, only, paging): (_, Only, Paging) = (&Ui::of(call)?, call.query()?, call.query()?);
+    let is_front = only.host.is_none() && paging.before.is_none();
+    let hosts = if is_front { call.read(reconcile::by_host)? } else { Vec::new() };
+    let calls = call.read(|conn| reconcile::ungoverned(conn, only.host, paging))?;
+    ui.page("Ungoverned calls", &UngovernedPage { ui, hosts, calls })
+}
+
+#[derive(Template)]
+#[template(path = "findings.html")]
+struct FindingsPage<'a> {
+    ui: &'a Ui<'a>,
+    findings: Page<Finding>,
+}
+
+pub fn findings(call: &Call) -> Outcome<Response> {
+    let (ui, filter, paging) = (&Ui::of(call)?, call.query()?, call.query()?);
+    ui.page("Findings", &FindingsPage { ui, findings: call.read(|conn| findings::list(conn, &filter, paging))? })
+}
+
+#[derive(Template)]
+#[template(path = "map.html")]
+struct MapPage<'a> {
+    ui: &'a Ui<'a>,
+    drawn: FleetMap,
+}
+
+pub fn access_map(call: &Call) -> Outcome<Response> {
+    let (ui, paging): (_, Paging) = (&Ui::of(call)?, call.query()?);
+    let drawn = call.read(|conn| access_map::draw(conn, &call.query()?, paging.before()))?;
+    ui.page("Access map", &MapPage { ui, drawn })
+}
+
+#[derive(Template)]
+#[template(path = "bundles.html")]
+struct BundlesPage<'a> {
+    ui: &'a Ui<'a>,
+    catalogue: bundles::Catalogue,
+}
+
+pub fn bundles(call: &Call) -> Outcome<Response> {
+    let ui = &Ui::of(call)?;
+    ui.page("Policy", &BundlesPage { ui, catalogue: call.read(bundles::catalogue)? })
+}
+
+#[derive(Template)]
+#[template(path = "bundle.html")]
+struct BundlePage<'a> {
+    ui: &'a Ui<'a>,
+    bundle: bundles::Detail,
+}
+
+pub fn bundle(call: &Call) -> Outcome<Response> {
+    let (ui, Against { against }) = (&Ui::of(call)?, call.query()?);
+    let bundle = call.read(|conn| bundles::detail(conn, call.id()?, against))?;
+    ui.page(&format!("Policy version {}", bundle.version), &BundlePage { ui, bundle })
+}
+
+fn diff_class(line: &str) -> &'static str {
+    let marks = [("+++ ", "place"), ("--- ", "place"), ("@@", "place"), ("+", "added"), ("-", "removed")];
+    marks.into_iter().find(|(mark, _)| line.starts_with(mark)).map_or("same", |(_, class)| class)
+}
+
+#[derive(Template)]
+#[template(path = "admin.html")]
+struct AdminPage<'a> {
+    ui: &'a Ui<'a>,
+    tokens: Vec<Token>,
+    acts: Page<Act>,
+    chain: admin_ledger::Verification,
+}
+
+pub fn admin(call: &Call) -> Outcome<Response> {
+    let (ui, paging) = (&Ui::of(call)?, call.query()?);
+    let newest = Paging { before: None, limit: Some(200) };
+    let tokens = if ui.is_admin { call.read(|conn| credentials::list(conn, newest))?.items } else { Vec::new() };
+    let (acts, chain) = (call.read(|conn| admin_ledger::list(conn, paging))?, call.read(admin_ledger::verify)?);
+    ui.page("Administration", &AdminPage { ui, tokens, acts, chain })
+}

@@ -1,0 +1,195 @@
+//! Tokens and console sessions. Only their digests are stored; 256 random bits need no slow hash.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::admin_ledger;
+use crate::db::{Conn, Hold, Lock, params};
+use crate::failure::{Failure, Outcome};
+use crate::hosts;
+use crate::moment::{self, Moment};
+use crate::page::{Page, Paging};
+
+pub const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Admin,
+    Viewer,
+    /// Can be traded for a host's credentials.
+    Enroll,
+    /// A host's own: fetches its bundle and uploads its ledgers.
+    Host,
+    /// Sends a host's telemetry and nothing else, because every user of the host can read it.
+    Telemetry,
+    /// Asks for decisions on behalf of a host.
+    Hook,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::Viewer => "viewer",
+            Self::Enroll => "enroll",
+            Self::Host => "host",
+            Self::Telemetry => "telemetry",
+            Self::Hook => "hook",
+        }
+    }
+
+    pub fn includes(self, needed: Self) -> bool {
+        self == needed || (self, needed) == (Self::Admin, Self::Viewer)
+    }
+}
+
+/// Whose credential a request came with.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Caller {
+    pub id: i64,
+    pub role: Role,
+    pub name: String,
+    pub host_id: i64,
+}
+
+impl Caller {
+    /// Names need not be unique, so the admin ledger has the token's id too.
+    pub fn actor(&self) -> String {
+        format!("{} (token {})", self.name, self.id)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Token {
+    pub id: i64,
+    pub role: Role,
+    pub name: String,
+    pub group: String,
+    pub uses_left: i64,
+    pub created: Moment,
+    pub expires: Moment,
+    pub revoked: Moment,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub role: Role,
+    pub name: String,
+    pub expires_in: Option<String>,
+    pub group: Option<String>,
+    pub uses: Option<u32>,
+}
+
+#[derive(Serialize)]
+pub struct Issued {
+    pub id: i64,
+    pub token: String,
+    pub expires: Moment,
+}
+
+fn digest(secret: &str) -> String {
+    hex::encode(Sha256::digest(secret))
+}
+
+/// The prefix tells a person, or a secret scanner, what was found.
+fn new_secret(kind: &str) -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
+    Ok(format!("hookgate_{kind}_{}", hex::encode(bytes)))
+}
+
+const INSERT: &str = "INSERT INTO credentials (digest, role, name, host_id, host_group, uses_left, created, expires)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id";
+
+pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Outcome<Issued> {
+    let name = hosts::checked_name(&new.name)?;
+    let life = new.expires_in.as_deref().map(moment::parse_duration).transpose().map_err(Failure::bad_request)?;
+    let (group, uses, life) = match new.role {
+        Role::Enroll => {
+            let group = hosts::checked_group(new.group.as_deref())?;
+            (group, new.uses.unwrap_or(1), life.or(Some(moment::DAY)))
+        }
+        Role::Admin | Role::Viewer => ("", 0, life),
+        _ => return Err(Failure::bad_request("the role must be admin, viewer or enroll; hosts get their own tokens")),
+    };
+    let (role, now) = (new.role.name(), Moment::now());
+    let (token, expires) = (new_secret(role)?, life.map_or(Moment::NEVER, |life| now.plus(life)));
+    let id = conn.number(INSERT, &params![digest(&token), role, name, 0i64, group, uses, now, expires])?;
+    admin_ledger::record(conn, actor, "token.create", &format!("{role} token {id}, {name}"))?;
+    Ok(Issued { id, token, expires })
+}
+
+pub fn issue_for_host(conn: &mut Conn, role: Role, host_id: i64, name: &str) -> Result<String> {
+    let token = new_secret(role.name())?;
+    conn.number(INSERT, &params![digest(&token), role.name(), name, host_id, "", 0i64, Moment::now(), Moment::NEVER])?;
+    Ok(token)
+}
+
+/// Makes the first admin token, once, however many replicas start together.
+pub fn issue_first(conn: &mut Conn) -> Outcome<Option<Issued>> {
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    if conn.number("SELECT id FROM credentials LIMIT 1", &[])? != 0 {
+        return Ok(None);
+    }
+    let first =
+        NewToken { role: Role::Admin, name: "first admin".to_owned(), expires_in: None, group: None, uses: None };
+    issue(conn, "server", &first).map(Some)
+}
+
+/// The tokens of people and of enrolment. A host's go with the host.
+pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Token>> {
+    let sql = "SELECT id, role, name, host_group, uses_left, created, expires, revoked FROM credentials
+        WHERE host_id = 0 AND id < $1 ORDER BY id DESC LIMIT $2";
+    Ok(paging.page(conn.all(sql, &params![paging.before(), paging.limit()])?, |token: &Token| token.id))
+}
+
+pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Outcome<()> {
+    let sql = "UPDATE credentials SET revoked = $2 WHERE id = $1 AND host_id = 0 AND revoked = 0";
+    if conn.execute(sql, &params![id, Moment::now()])? == 0 {
+        return Err(Failure::not_found("token in force"));
+    }
+    Ok(admin_ledger::record(conn, actor, "token.revoke", &format!("token {id}"))?)
+}
+
+const IN_FORCE: &str = "c.revoked = 0 AND (c.expires = 0 OR c.expires > $2)";
+
+pub fn by_token(conn: &mut Conn, token: &str) -> Result<Option<Caller>> {
+    let sql = format!("SELECT id, role, name, host_id FROM credentials c WHERE digest = $1 AND {IN_FORCE}");
+    conn.first(&sql, &params![digest(token), Moment::now()])
+}
+
+/// A session ends with the token that opened it.
+pub fn by_session(conn: &mut Conn, session: &str) -> Result<Option<Caller>> {
+    let sql = format!(
+        "SELECT c.id, role, name, host_id FROM sessions s JOIN credentials c ON c.id = s.credential_id
+         WHERE s.digest = $1 AND s.expires > $2 AND {IN_FORCE}"
+    );
+    conn.first(&sql, &params![digest(session), Moment::now()])
+}
+
+pub fn open_session(conn: &mut Conn, caller: &Caller) -> Result<String> {
+    let session = new_secret("session")?;
+    let row = params![digest(&session), caller.id, Moment::now().plus(SESSION_LIFE)];
+    conn.insert("sessions (digest, credential_id, expires)", &[row], "")?;
+    admin_ledger::record(conn, &caller.actor(), "console.sign-in", caller.role.name())?;
+    Ok(session)
+}
+
+pub fn close_session(conn: &mut Conn, session: &str) -> Result<()> {
+    conn.execute("DELETE FROM sessions WHERE digest = $1", &params![digest(session)]).map(drop)
+}
+
+/// What a session's forms must carry. It follows from the cookie, which another site cannot read.
+pub fn form_token(session: &str) -> String {
+    digest(&format!("form {session}"))
+}
+
+pub fn is_form_token(session: &str, offered: &str) -> bool {
+    // Digests are compared, so the time taken says nothing about the token.
+    digest(offered) == digest(&form_token(session))
+}

@@ -1,0 +1,55 @@
+//! A bounded set of connections, opened on demand and replaced when they break.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use super::Conn;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+pub struct Pool {
+    connect: Box<dyn Fn() -> Result<Conn> + Send + Sync>,
+    /// One slot for each connection that is not leased; an empty slot has yet to be connected.
+    slots: Mutex<Vec<Option<Conn>>>,
+    returned: Condvar,
+}
+
+pub struct Lease<'a> {
+    pool: &'a Pool,
+    conn: Option<Conn>,
+}
+
+impl Pool {
+    pub fn new(size: usize, connect: impl Fn() -> Result<Conn> + Send + Sync + 'static) -> Self {
+        let slots = Mutex::new((0..size).map(|_| None).collect());
+        Self { connect: Box::new(connect), slots, returned: Condvar::new() }
+    }
+
+    pub fn lease(&self) -> Result<Lease<'_>> {
+        let slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let waited = self.returned.wait_timeout_while(slots, LONGEST_WAIT, |slots| slots.is_empty());
+        let (mut slots, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        ensure!(!slots.is_empty(), "every database connection stayed busy for {LONGEST_WAIT:?}");
+        Ok(Lease { pool: self, conn: slots.pop().flatten() })
+    }
+}
+
+impl Lease<'_> {
+    /// If `work` panics, the connection is closed, which ends its transaction.
+    pub fn with<T, E: From<anyhow::Error>>(mut self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, E> {
+        let usable = self.conn.take().and_then(|mut conn| conn.0.is_usable().then_some(conn));
+        let mut conn = usable.map_or_else(&self.pool.connect, Ok)?;
+        let outcome = work(&mut conn);
+        self.conn = Some(conn);
+        outcome
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.pool.slots.lock().unwrap_or_else(PoisonError::into_inner).push(self.conn.take());
+        self.pool.returned.notify_one();
+    }
+}

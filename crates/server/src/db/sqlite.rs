@@ -1,0 +1,103 @@
+//! The embedded database.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Statement};
+use serde_json::Value;
+
+use super::{Conn, Driver, Hold, Lock, Param};
+
+/// Creates the database's file for its owner only; SQLite gives its side files the same mode.
+pub fn prepare(folder: &Path) -> Result<PathBuf> {
+    let path = folder.join("hookgate.db");
+    hookgate_platform::create_private_dir(folder)
+        .and_then(|()| hookgate_platform::private_file().create(true).append(true).open(&path))
+        .with_context(|| format!("cannot open {}", path.display()))?;
+    Ok(path)
+}
+
+pub fn connect(path: &Path) -> Result<Conn> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(Duration::from_secs(20))?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // FULL, because a host may prune what the server has acknowledged. Rarer checkpoints write a busy page once.
+    connection.execute_batch(
+        "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
+         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -8000",
+    )?;
+    Ok(Conn(Box::new(connection)))
+}
+
+fn bind(statement: &mut Statement, params: &[Param]) -> Result<()> {
+    for (index, param) in (1usize..).zip(params) {
+        match param {
+            Param::Int(number) => statement.raw_bind_parameter(index, number)?,
+            Param::Text(text) => statement.raw_bind_parameter(index, text.as_ref())?,
+        }
+    }
+    Ok(())
+}
+
+/// To SQLite `$2` is a name, numbered by where it first appears; `?2` is the second parameter.
+fn numbered(sql: &str) -> String {
+    sql.replace('$', "?")
+}
+
+impl Driver for Connection {
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.execute_batch(sql)?)
+    }
+
+    fn execute(&mut self, sql: &str, params: &[Param]) -> Result<u64> {
+        let mut statement = self.prepare_cached(&numbered(sql))?;
+        bind(&mut statement, params)?;
+        Ok(statement.raw_execute()? as u64)
+    }
+
+    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Vec<Vec<Value>>> {
+        let mut statement = self.prepare_cached(&numbered(sql))?;
+        bind(&mut statement, params)?;
+        let width = statement.column_count();
+        let (mut cursor, mut rows) = (statement.raw_query(), Vec::new());
+        while let Some(row) = cursor.next()? {
+            let cells = (0..width).map(|column| match row.get_ref(column)? {
+                ValueRef::Null => Ok(Value::Null),
+                ValueRef::Integer(number) => Ok(number.into()),
+                ValueRef::Text(text) => Ok(String::from_utf8_lossy(text).into()),
+                other => bail!("unexpected {} in column {column}", other.data_type()),
+            });
+            rows.push(cells.collect::<Result<_>>()?);
+        }
+        Ok(rows)
+    }
+
+    fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()> {
+        let marks = vec!["?"; width].join(", ");
+        let mut statement = self.prepare_cached(&format!("INSERT INTO {target} VALUES ({marks}) {on_conflict}"))?;
+        for row in cells.chunks(width) {
+            bind(&mut statement, row)?;
+            statement.raw_execute()?;
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.script("BEGIN IMMEDIATE")
+    }
+
+    /// The one writer already excludes every other.
+    fn lock(&mut self, _: Lock, _: Hold) -> Result<()> {
+        Ok(())
+    }
+
+    fn serial_key(&self) -> &'static str {
+        "INTEGER PRIMARY KEY AUTOINCREMENT"
+    }
+
+    fn is_usable(&mut self) -> bool {
+        self.is_autocommit()
+    }
+}

@@ -1,0 +1,54 @@
+//! Why a request was not served.
+
+use std::fmt::Display;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use hyper::StatusCode;
+
+/// While the database is away, every request fails with the same cause.
+const REPEAT_AFTER: Duration = Duration::from_secs(10);
+
+pub type Outcome<T> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub struct Failure {
+    pub status: StatusCode,
+    /// Safe to show to the caller.
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, message: impl Display) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    pub fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn conflict(message: impl Display) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
+    pub fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the server is busy; try again shortly")
+    }
+
+    pub fn not_found(what: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, format!("there is no such {what}"))
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    /// The cause goes to the operator only. 503 is the status that hosts and OTLP exporters retry.
+    fn from(error: anyhow::Error) -> Self {
+        static LAST_LOGGED: Mutex<Option<(String, Instant)>> = Mutex::new(None);
+        let (cause, mut last) = (format!("{error:#}"), LAST_LOGGED.lock().unwrap_or_else(PoisonError::into_inner));
+        if !last.as_ref().is_some_and(|(logged, time)| *logged == cause && time.elapsed() < REPEAT_AFTER) {
+            crate::log(format_args!("error: {cause}"));
+            *last = Some((cause, Instant::now()));
+        }
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the server could not complete the request; its log has the cause")
+    }
+}

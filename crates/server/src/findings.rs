@@ -1,0 +1,112 @@
+//! What an operator should look at, by host.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::admin_ledger;
+use crate::db::{Conditions, Conn, params};
+use crate::failure::{Failure, Outcome};
+use crate::moment::Moment;
+use crate::page::{Page, Paging};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A chain goes on from a record other than the head that the server holds.
+    Fork,
+    /// Records, or a whole chain, are missing.
+    Gap,
+    /// A record differs from the one uploaded before, or from its own hash.
+    Rewrite,
+    Silent,
+    Drift,
+    BundleExpired,
+    BundleRefused,
+    LedgerUnreadable,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fork => "fork",
+            Self::Gap => "gap",
+            Self::Rewrite => "rewrite",
+            Self::Silent => "silent",
+            Self::Drift => "drift",
+            Self::BundleExpired => "bundle-expired",
+            Self::BundleRefused => "bundle-refused",
+            Self::LedgerUnreadable => "ledger-unreadable",
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub id: i64,
+    pub host_id: i64,
+    pub host: String,
+    pub kind: String,
+    pub detail: String,
+    pub raised: Moment,
+    pub state: String,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Filter {
+    pub host: Option<i64>,
+    pub kind: Option<String>,
+    pub state: Option<String>,
+}
+
+/// An acknowledged finding stays quiet while it lasts; one that had cleared opens again.
+const ON_CONFLICT: &str = "ON CONFLICT (host_id, kind, subject) DO UPDATE
+    SET detail = excluded.detail, raised = excluded.raised, state = 'open'
+    WHERE findings.state = 'cleared' OR findings.detail <> excluded.detail";
+
+/// `subject` tells apart findings of one kind on one host.
+pub fn raise(conn: &mut Conn, host_id: i64, kind: Kind, subject: &str, detail: &str) -> Result<()> {
+    let detail = detail.get(..detail.floor_char_boundary(2000)).unwrap_or(detail);
+    let row = params![host_id, kind.name(), subject, detail, Moment::now(), "open"];
+    conn.insert("findings (host_id, kind, subject, detail, raised, state)", &[row], ON_CONFLICT)
+}
+
+/// Raises a finding while its condition lasts, and clears it when there is no `detail`.
+pub fn track(conn: &mut Conn, host_id: i64, kind: Kind, detail: Option<&str>) -> Result<()> {
+    match detail {
+        Some(detail) => raise(conn, host_id, kind, "", detail),
+        None => clear(conn, host_id, kind, ""),
+    }
+}
+
+pub fn clear(conn: &mut Conn, host_id: i64, kind: Kind, subject: &str) -> Result<()> {
+    let sql = "UPDATE findings SET state = 'cleared'
+        WHERE host_id = $1 AND kind = $2 AND subject = $3 AND state <> 'cleared'";
+    conn.execute(sql, &params![host_id, kind.name(), subject]).map(drop)
+}
+
+pub fn clear_if_acknowledged(conn: &mut Conn, host_id: i64, kind: Kind) -> Result<()> {
+    let sql = "UPDATE findings SET state = 'cleared' WHERE host_id = $1 AND kind = $2 AND state = 'acknowledged'";
+    conn.execute(sql, &params![host_id, kind.name()]).map(drop)
+}
+
+pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Finding>> {
+    let mut conditions = Conditions::default();
+    conditions
+        .and_given("f.id < ?", paging.before)
+        .and_given("host_id = ?", filter.host)
+        .and_given("f.kind = ?", filter.kind.as_ref())
+        .and_given("state = ?", Some(filter.state.as_deref().unwrap_or("open")));
+    let sql = format!(
+        "SELECT f.id, host_id, h.name, f.kind, detail, raised, state FROM findings f JOIN hosts h ON h.id = host_id
+         WHERE {} ORDER BY f.id DESC LIMIT {}",
+        conditions.sql(),
+        paging.limit()
+    );
+    Ok(paging.page(conn.all(&sql, &conditions.params)?, |finding: &Finding| finding.id))
+}
+
+pub fn acknowledge(conn: &mut Conn, actor: &str, id: i64) -> Outcome<()> {
+    let sql = "UPDATE findings SET state = 'acknowledged' WHERE id = $1 AND state = 'open' RETURNING kind, host_id";
+    let (kind, host): (String, i64) =
+        conn.first(sql, &params![id])?.ok_or_else(|| Failure::not_found("open finding"))?;
+    Ok(admin_ledger::record(conn, actor, "finding.acknowledge", &format!("finding {id}, {kind} on host {host}"))?)
+}

@@ -1,0 +1,142 @@
+//! The HTTP hook, for clients that can run no binary. The client takes any status but 200 for "no decision".
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use hookgate_actions::{EmptyFileSystem, Host};
+use hookgate_gate::{Fault, decide_with, withheld};
+use hookgate_ledger::{ChainId, Checkpoint, Entry, Line, RecordId, Timestamp, seal};
+use hookgate_policy::Policy;
+use hookgate_protocol::{Answer, Event, OnFault, Payload, Reply, parse_json};
+use serde_json::Value;
+
+use crate::credentials::Caller;
+use crate::db::Conn;
+use crate::failure::{Failure, Outcome};
+use crate::http::{Call, Head, Response, respond};
+use crate::witness::{self, Upload};
+use crate::{bundles, candidate, hosts, originals};
+
+pub const DEADLINE: Duration = Duration::from_secs(5);
+/// Early enough that no record is committed for an answer which the deadline has replaced.
+const LAST_WRITE: Duration = Duration::from_secs(4);
+const MOST_CACHED: usize = 32;
+
+/// Loaded policies by bundle version, where 0 is `standard`. A published version never changes.
+#[derive(Default)]
+pub struct Policies(Mutex<BTreeMap<u32, Arc<Policy>>>);
+
+impl Policies {
+    fn of_host(&self, conn: &mut Conn, host_id: i64) -> Outcome<Arc<Policy>> {
+        let version = bundles::assigned_to(conn, Some(host_id))?;
+        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(policy) = cache().get(&version) {
+            return Ok(Arc::clone(policy));
+        }
+        let policy = Arc::new(match version {
+            0 => Policy::built_in("standard").map_err(anyhow::Error::from)?,
+            _ => candidate::load(&bundles::open(conn, version)?.manifest.policy)?,
+        });
+        let mut cache = cache();
+        if cache.len() >= MOST_CACHED {
+            cache.pop_first();
+        }
+        Ok(Arc::clone(cache.entry(version).or_insert(policy)))
+    }
+}
+
+pub fn answer(request: &Call) -> Outcome<Response> {
+    // Answered here, where the payload is at hand to say which event it is.
+    Ok(decide_and_record(request)
+        .unwrap_or_else(|failure| request.app.hook_fault(&request.head, &request.body, &failure)))
+}
+
+fn decide_and_record(request: &Call) -> Outcome<Response> {
+    let caller = request.caller()?;
+    let policy = request.read(|conn| request.app.policies.of_host(conn, caller.host_id))?;
+    let (payload, mut problem) = match Payload::parse(&request.body) {
+        Ok(payload) => (payload, None),
+        Err(error) => (Payload::default(), Some(Fault::from(error))),
+    };
+    let event = &event_of(&request.head, &payload);
+    if payload.event(None).is_some_and(|sent| sent.name() != request.head.subject) {
+        problem = Some(Fault::Argument("the hook's URL does not end in the name of the event sent".to_owned()));
+    }
+    let (host, id) = (&surroundings(&payload), RecordId::random());
+    let call = hookgate_gate::Call { event, payload: &payload, host, now: Timestamp::now(), client: None, id };
+    let original = originals::Pending::default();
+    let outcome =
+        problem.map_or_else(|| decide_with(call, &policy, &original), |fault| fault.outcome(call, Some(&policy)));
+    let entry = Entry { host: caller.name.clone(), user: caller.name.clone(), ..outcome.entry };
+    request.write(|conn| {
+        append(conn, caller, id, &entry, policy.uploads_content())?;
+        original.store(conn)?;
+        if request.head.arrived.elapsed() > LAST_WRITE { Err(Failure::busy()) } else { Ok(()) }
+    })?;
+    Ok(response(outcome.answer.render(event)))
+}
+
+/// Adds to the host's chain, whose head is in the database so that every replica goes on from the same one.
+fn append(conn: &mut Conn, caller: &Caller, id: RecordId, entry: &Entry, keep_content: bool) -> Outcome<()> {
+    hosts::hold(conn, caller.host_id)?;
+    let head = witness::chains(conn, caller.host_id)?.first().map(witness::Chain::head);
+    let sealed = || -> Result<String> {
+        let head = head.map_or_else(|| ChainId::random().map(Checkpoint::start), Ok)?;
+        let (line, _) = seal(&head, id, Timestamp::now(), entry)?;
+        Ok(if keep_content { line } else { Line::parse(line.as_bytes())?.without_content().into_owned() })
+    };
+    Upload::parse(sealed()?.as_bytes())?.store(conn, caller.host_id, &caller.name).map(drop)
+}
+
+/// The event's fault reply, for a request that got no decision.
+pub fn fault(head: &Head, body: &[u8], message: &str) -> Response {
+    let payload = Payload::parse(body).unwrap_or_default();
+    let event = event_of(head, &payload);
+    let message =
+        format!("hookgate fault, not a policy decision: {message}; try again, or tell whoever runs hookgate-server");
+    let tool_output = withheld(&event, &payload, None);
+    response(Answer { tool_output, ..Answer::for_fault(&event, &message) }.render(&event))
+}
+
+/// Where the URL and the payload disagree, the client goes by the payload; but a payload cannot lift a gate.
+fn event_of(head: &Head, payload: &Payload) -> Event {
+    let registered = payload.event(Some(&head.subject)).unwrap_or_else(Event::unnamed);
+    let outranks = |sent: &Event| sent.is_known() && (sent.spec().on_fault == OnFault::Deny || !registered.is_known());
+    payload.event(None).filter(outranks).unwrap_or(registered)
+}
+
+/// HTTP has no exit code. Where the refusal of an unknown event rests on one, a block takes its place.
+fn response(Reply { stdout, stderr, exit_code }: Reply) -> Response {
+    match (exit_code != 0).then(|| parse_json(stdout.as_bytes())) {
+        Some(Ok(Value::Object(mut reply))) => {
+            reply.extend([("decision".to_owned(), "block".into()), ("reason".to_owned(), stderr.trim_end().into())]);
+            respond("application/json", Value::Object(reply).to_string())
+        }
+        _ => respond("application/json", stdout),
+    }
+}
+
+/// The client's home and project, as far as a payload shows them. The server's own disk has no part in a decision.
+fn surroundings(payload: &Payload) -> Host {
+    let [cwd, transcript] =
+        ["cwd", "transcript_path"].map(|key| payload.text(key).unwrap_or_default().replace('\\', "/"));
+    let by_transcript = transcript.split_once("/.claude/projects/").map(|(home, _)| home);
+    // The transcript's folder is named for the project, which `cwd` leaves when the agent changes directory.
+    let project = match transcript.rsplit_once("/projects/").and_then(|(_, rest)| rest.split('/').next()) {
+        None => Some(cwd.as_str()),
+        Some(folder) => cwd.get(..folder.len()).filter(|project| {
+            let is_whole = cwd.strip_prefix(project).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+            is_whole && project.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-") == folder
+        }),
+    };
+    let homes: Vec<_> = by_transcript.into_iter().chain(usual_home(&cwd)).collect();
+    // With no home known, `~` must still be something that rules about it protect.
+    Host::new(if homes.is_empty() { vec!["/root"] } else { homes }, project.unwrap_or_default(), EmptyFileSystem)
+}
+
+fn usual_home(path: &str) -> Option<&str> {
+    let parent = ["/home/", "/Users/", "C:/Users/"].into_iter().find(|parent| path.starts_with(parent))?;
+    path.get(..parent.len() + path.strip_prefix(parent)?.split('/').next()?.len())
+}

@@ -1,0 +1,233 @@
+//! The fleet's members: how they join, what they report and how they leave.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use hookgate_fleet::wire::{Enrolled, Enrolment, Report, State};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::credentials::{self, Caller, Role};
+use crate::db::{Conditions, Conn, clip, params};
+use crate::failure::{Failure, Outcome};
+use crate::findings::{self, Kind};
+use crate::moment::Moment;
+use crate::page::{Page, Paging};
+use crate::{admin_ledger, bundles, reconcile, witness};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HostKind {
+    /// An enrolled machine, which decides for itself and uploads later.
+    Sync,
+    /// Clients that ask the HTTP hook.
+    Http,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Host {
+    pub id: i64,
+    pub name: String,
+    pub group: String,
+    pub kind: HostKind,
+    pub os: String,
+    pub enrolled: Moment,
+    pub revoked: Moment,
+    pub last_seen: Moment,
+    pub hookgate_version: String,
+    pub client_version: String,
+    pub bundle_version: u32,
+    pub assigned_version: u32,
+    pub drift: String,
+    pub open_findings: i64,
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub host: Host,
+    pub chains: Vec<witness::Chain>,
+}
+
+/// The body of a request that names a group.
+#[derive(Deserialize)]
+pub struct ToGroup {
+    pub group: String,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Filter {
+    pub name: Option<String>,
+    pub group: Option<String>,
+    /// Only hosts with open findings, or behind their group's bundle.
+    #[serde(default)]
+    pub attention: bool,
+}
+
+#[derive(Deserialize)]
+pub struct NewHookHost {
+    pub name: String,
+    pub group: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct HookHost {
+    pub host_id: i64,
+    pub hook_token: String,
+    pub telemetry_token: String,
+}
+
+pub fn checked_name(name: &str) -> Outcome<&str> {
+    let name = name.trim();
+    let fits = (1..=253).contains(&name.len()) && !name.contains(char::is_control);
+    fits.then_some(name).ok_or_else(|| Failure::bad_request("a name has 1 to 253 bytes and no control characters"))
+}
+
+pub fn checked_group(group: Option<&str>) -> Outcome<&str> {
+    let group = group.unwrap_or("default");
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    let fits = (1..=64).contains(&group.len()) && group.bytes().all(plain);
+    fits.then_some(group).ok_or_else(|| Failure::bad_request("a group is named with 1 to 64 of A-Z, a-z, 0-9, -, _, ."))
+}
+
+fn add(conn: &mut Conn, name: &str, group: &str, kind: &str, os: &str) -> Result<i64> {
+    let sql = "INSERT INTO hosts (name, host_group, kind, os, enrolled, last_report) VALUES ($1, $2, $3, $4, $5, $5)
+        RETURNING id";
+    conn.number(sql, &params![name, group, kind, clip(os), Moment::now()])
+}
+
+pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Outcome<Enrolled> {
+    let name = checked_name(&enrolment.name)?;
+    let spend = "UPDATE credentials SET uses_left = uses_left - 1 WHERE id = $1 AND uses_left > 0 RETURNING host_group";
+    let Some((group,)) = conn.first::<(String,)>(spend, &params![token.id])? else {
+        return Err(Failure::new(hyper::StatusCode::UNAUTHORIZED, "the enrolment token is used up"));
+    };
+    let host_id = add(conn, name, &group, "sync", &enrolment.os)?;
+    let host_token = credentials::issue_for_host(conn, Role::Host, host_id, name)?;
+    let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
+    admin_ledger::record(conn, &token.actor(), "host.enroll", &format!("host {host_id}, {name}, in group {group}"))?;
+    Ok(Enrolled { host_id, group, host_token, telemetry_token })
+}
+
+pub fn add_for_hook(conn: &mut Conn, actor: &str, new: &NewHookHost) -> Outcome<HookHost> {
+    let (name, group) = (checked_name(&new.name)?, checked_group(new.group.as_deref())?);
+    let host_id = add(conn, name, group, "http", "")?;
+    let hook_token = credentials::issue_for_host(conn, Role::Hook, host_id, name)?;
+    let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
+    admin_ledger::record(conn, actor, "host.create", &format!("HTTP-hook host {host_id}, {name}, in group {group}"))?;
+    Ok(HookHost { host_id, hook_token, telemetry_token })
+}
+
+/// Notes that the host was heard from, and holds its row: what one host sends is then handled one request at a time.
+pub fn heard_from(conn: &mut Conn, id: i64) -> Outcome<HostKind> {
+    let sql = "UPDATE hosts SET last_seen = $2 WHERE id = $1 RETURNING kind";
+    let (kind,) = conn.first(sql, &params![id, Moment::now()])?.ok_or_else(|| Failure::not_found("host"))?;
+    Ok(kind)
+}
+
+/// Holds the host's row, for work that the host did not ask for.
+pub fn hold(conn: &mut Conn, id: i64) -> Result<()> {
+    conn.execute("UPDATE hosts SET last_seen = last_seen WHERE id = $1", &params![id]).map(drop)
+}
+
+pub fn note_client_version(conn: &mut Conn, id: i64, version: Option<&str>) -> Result<()> {
+    let Some(version) = version else { return Ok(()) };
+    let sql = "UPDATE hosts SET client_version = $2 WHERE id = $1 AND client_version <> $2";
+    conn.execute(sql, &params![id, clip(version)]).map(drop)
+}
+
+pub fn state(conn: &mut Conn, id: i64) -> Result<State> {
+    Ok(State {
+        now: Timestamp::now(),
+        bundle_version: bundles::assigned_to(conn, Some(id))?,
+        heads: witness::heads(conn, id)?,
+    })
+}
+
+pub fn take_report(conn: &mut Conn, id: i64, report: &Report) -> Outcome<()> {
+    heard_from(conn, id)?;
+    let (now, drift) = (Moment::now(), report.drift.join("; "));
+    conn.execute(
+        "UPDATE hosts SET last_report = $2, hookgate_version = $3, bundle_version = $4, drift = $5 WHERE id = $1",
+        &params![id, now, clip(&report.hookgate_version), report.bundle_version, clip(&drift)],
+    )?;
+    findings::track(conn, id, Kind::Silent, None)?;
+    // The sync has already mended drift, so its finding stays until someone has seen it.
+    if drift.is_empty() {
+        findings::clear_if_acknowledged(conn, id, Kind::Drift)?;
+    } else {
+        findings::raise(conn, id, Kind::Drift, "", &drift)?;
+    }
+    let expired = report.bundle_expires.map(Moment::from).filter(|expires| expires.has_passed()).map(|expires| {
+        format!("bundle {} expired at {expires} UTC and is still enforced; publish a newer one", report.bundle_version)
+    });
+    findings::track(conn, id, Kind::BundleExpired, expired.as_deref())?;
+    findings::track(conn, id, Kind::BundleRefused, report.bundle_refused.as_deref())?;
+    let unread: Vec<_> = report.unread.iter().map(|unread| format!("{}: {}", unread.account, unread.problem)).collect();
+    findings::track(conn, id, Kind::LedgerUnreadable, (!unread.is_empty()).then(|| unread.join("; ")).as_deref())?;
+    witness::compare_heads(conn, id, report)?;
+    let complete_before = if unread.is_empty() { now.min(report.began.into()) } else { Moment::NEVER };
+    Ok(reconcile::settle(conn, id, complete_before)?)
+}
+
+/// Telemetry does not count as a sign of life here: a host that sends it and never syncs is the one to look at.
+pub fn find_silent(conn: &mut Conn, silent_after: Duration) -> Result<()> {
+    let sql = "SELECT id, last_report FROM hosts h WHERE kind = 'sync' AND revoked = 0 AND last_report < $1
+        AND NOT EXISTS (SELECT 1 FROM findings f WHERE f.host_id = h.id AND f.kind = $2 AND f.state <> 'cleared')
+        LIMIT 10000";
+    for (id, since) in
+        conn.all::<(i64, Moment)>(sql, &params![Moment::now().minus(silent_after), Kind::Silent.name()])?
+    {
+        findings::track(conn, id, Kind::Silent, Some(&format!("no sync has finished since {since} UTC")))?;
+    }
+    Ok(())
+}
+
+fn select(conn: &mut Conn, conditions: &Conditions, limit: u32) -> Result<Vec<Host>> {
+    let sql = format!(
+        "SELECT id, name, host_group, kind, os, enrolled, revoked, last_seen, hookgate_version, client_version,
+                CASE kind WHEN 'http' THEN {assigned} ELSE bundle_version END, {assigned}, drift,
+                (SELECT COUNT(*) FILTER (WHERE state = 'open') FROM findings WHERE host_id = h.id)
+         FROM hosts h WHERE {} ORDER BY id DESC LIMIT {limit}",
+        conditions.sql(),
+        assigned = bundles::ASSIGNED,
+    );
+    conn.all(&sql, &conditions.params)
+}
+
+pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Host>> {
+    let mut conditions = Conditions::default();
+    conditions.and_given("id < ?", paging.before).and_given("host_group = ?", filter.group.as_ref());
+    conditions.and_containing("name", filter.name.as_deref());
+    if filter.attention {
+        conditions.and(&format!(
+            "revoked = 0 AND (id IN (SELECT host_id FROM findings WHERE state = 'open')
+                              OR (kind = 'sync' AND bundle_version <> {}))",
+            bundles::ASSIGNED
+        ));
+    }
+    Ok(paging.page(select(conn, &conditions, paging.limit())?, |host| host.id))
+}
+
+pub fn get(conn: &mut Conn, id: i64) -> Outcome<Host> {
+    let found = select(conn, Conditions::default().and_given("id = ?", Some(id)), 1)?;
+    found.into_iter().next().ok_or_else(|| Failure::not_found("host"))
+}
+
+pub fn detail(conn: &mut Conn, id: i64) -> Outcome<Detail> {
+    Ok(Detail { host: get(conn, id)?, chains: witness::chains(conn, id)? })
+}
+
+pub fn move_to_group(conn: &mut Conn, actor: &str, id: i64, group: &str) -> Outcome<()> {
+    let (host, group) = (get(conn, id)?, checked_group(Some(group))?);
+    conn.execute("UPDATE hosts SET host_group = $2 WHERE id = $1", &params![id, group])?;
+    Ok(admin_ledger::record(conn, actor, "host.move", &format!("host {id}, {}, to group {group}", host.name))?)
+}
+
+pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Outcome<()> {
+    let (host, revoked) = (get(conn, id)?, params![id, Moment::now()]);
+    conn.execute("UPDATE hosts SET revoked = $2 WHERE id = $1 AND revoked = 0", &revoked)?;
+    conn.execute("UPDATE credentials SET revoked = $2 WHERE host_id = $1 AND revoked = 0", &revoked)?;
+    findings::track(conn, id, Kind::Silent, None)?;
+    Ok(admin_ledger::record(conn, actor, "host.revoke", &format!("host {id}, {}", host.name))?)
+}

@@ -1,0 +1,129 @@
+//! What a handler is given, and the responses that it can make.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use http_body_util::Full;
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::App;
+use crate::credentials::Caller;
+use crate::db::Conn;
+use crate::failure::{Failure, Outcome};
+
+pub type Response = hyper::Response<Full<Bytes>>;
+
+pub struct Call {
+    pub app: Arc<App>,
+    pub(super) caller: Option<Caller>,
+    pub head: Head,
+    pub body: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub struct Head {
+    pub arrived: Instant,
+    /// The part of the path that the route leaves open.
+    pub subject: String,
+    pub path: String,
+    pub query: String,
+    pub headers: HeaderMap,
+}
+
+impl Head {
+    pub fn header(&self, name: impl header::AsHeaderName) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn bearer_token(&self) -> Option<&str> {
+        let (scheme, token) = self.header(header::AUTHORIZATION).split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    }
+
+    pub fn cookie(&self, name: &str) -> Option<&str> {
+        let mut pairs = self.header(header::COOKIE).split(';').filter_map(|pair| pair.trim().split_once('='));
+        pairs.find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+}
+
+impl Call {
+    pub fn caller(&self) -> Outcome<&Caller> {
+        self.caller.as_ref().ok_or_else(super::unauthorized)
+    }
+
+    pub fn id<T: FromStr>(&self) -> Outcome<T> {
+        self.head.subject.parse().map_err(|_| Failure::not_found("page"))
+    }
+
+    pub fn query<T: DeserializeOwned>(&self) -> Outcome<T> {
+        fields(self.head.query.as_bytes())
+    }
+
+    pub fn form<T: DeserializeOwned>(&self) -> Outcome<T> {
+        fields(&self.body)
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Outcome<T> {
+        let parsed = serde_json::from_str(self.text()?);
+        parsed.map_err(|error| Failure::bad_request(format!("the body is not the JSON expected: {error}")))
+    }
+
+    pub fn text(&self) -> Outcome<&str> {
+        let text = str::from_utf8(&self.body).map_err(|_| Failure::bad_request("the body is not UTF-8"))?;
+        Ok(text.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn read<T, E: Into<Failure>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Outcome<T> {
+        self.app.db.read(|conn| work(conn).map_err(Into::into))
+    }
+
+    pub fn write<T, E: Into<Failure>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Outcome<T> {
+        self.app.db.write(|conn| work(conn).map_err(Into::into))
+    }
+
+    /// A transaction for an administrative act, which is given the actor's name.
+    pub fn act<T>(&self, work: impl FnOnce(&mut Conn, &str) -> Outcome<T>) -> Outcome<T> {
+        let actor = self.caller()?.actor();
+        self.write(|conn| work(conn, &actor))
+    }
+}
+
+/// A field left blank in a form is a field not given.
+fn fields<T: DeserializeOwned>(encoded: &[u8]) -> Outcome<T> {
+    let given: Vec<&[u8]> = encoded.split(|&byte| byte == b'&').filter(|pair| !is_blank(pair)).collect();
+    serde_urlencoded::from_bytes(&given.join(&b'&'))
+        .map_err(|error| Failure::bad_request(format!("bad parameter: {error}")))
+}
+
+fn is_blank(pair: &[u8]) -> bool {
+    pair.splitn(2, |&byte| byte == b'=').nth(1).is_none_or(<[u8]>::is_empty)
+}
+
+pub fn respond(content_type: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(Full::new(body.into()));
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+pub fn json(value: &impl Serialize) -> Outcome<Response> {
+    Ok(respond("application/json", serde_json::to_string(value).map_err(anyhow::Error::from)? + "\n"))
+}
+
+pub fn redirect(location: &str) -> Response {
+    with_status(StatusCode::SEE_OTHER, with_header(header::LOCATION, location, Response::default()))
+}
+
+pub fn with_status(status: StatusCode, mut response: Response) -> Response {
+    *response.status_mut() = status;
+    response
+}
+
+pub fn with_header(name: HeaderName, value: &str, mut response: Response) -> Response {
+    response.headers_mut().extend(HeaderValue::from_str(value).map(|value| (name, value)));
+    response
+}

@@ -1,0 +1,151 @@
+//! Every route, with the role that it needs. Nothing is served that is not in this table.
+
+use hookgate_fleet::{MAX_BUNDLE_BYTES, wire};
+
+use super::{Call, Response};
+use crate::console::{self, forms, pages};
+use crate::credentials::Role::{self, Admin, Enroll, Host, Telemetry, Viewer};
+use crate::failure::Outcome;
+use crate::{api, hook};
+
+/// Who calls a route, which decides how they prove who they are and how they are refused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Surface {
+    Api,
+    Console,
+    Otlp,
+    Hook,
+}
+
+/// Requests queue by kind, so that a flood of uploads delays neither a decision nor a page.
+#[derive(Clone, Copy)]
+pub enum Lane {
+    Bulk,
+    Pages,
+    Prompt,
+}
+
+type Handler = fn(&Call) -> Outcome<Response>;
+
+pub struct Route {
+    pub method: &'static str,
+    pub path: &'static str,
+    pub role: Option<Role>,
+    pub surface: Surface,
+    pub lane: Lane,
+    /// Before and after unzipping.
+    pub max_body: usize,
+    pub handler: Handler,
+}
+
+const fn api(method: &'static str, path: &'static str, role: Role, handler: Handler) -> Route {
+    Route { method, path, role: Some(role), surface: Surface::Api, lane: Lane::Pages, max_body: 64 << 10, handler }
+}
+
+const fn page(method: &'static str, path: &'static str, role: Role, handler: Handler) -> Route {
+    Route { surface: Surface::Console, ..api(method, path, role, handler) }
+}
+
+const fn otlp(path: &'static str, handler: Handler) -> Route {
+    Route { surface: Surface::Otlp, ..api("POST", path, Telemetry, handler).bulk().taking(8 << 20) }
+}
+
+impl Route {
+    const fn open(self) -> Self {
+        Self { role: None, lane: Lane::Prompt, max_body: 4 << 10, ..self }
+    }
+
+    const fn bulk(self) -> Self {
+        Self { lane: Lane::Bulk, ..self }
+    }
+
+    const fn taking(self, max_body: usize) -> Self {
+        Self { max_body, ..self }
+    }
+}
+
+/// Takes every path under `/hook`, by any method.
+pub static HOOK: Route = Route {
+    surface: Surface::Hook,
+    lane: Lane::Prompt,
+    ..api("POST", "/hook/{event}", Role::Hook, hook::answer).taking(16 << 20)
+};
+
+/// A form's encoding can triple a text.
+const MAX_FORM_BYTES: usize = 3 * MAX_BUNDLE_BYTES;
+
+pub static ROUTES: &[Route] = &[
+    api("GET", "/healthz", Viewer, api::health).open(),
+    api("GET", "/metrics", Viewer, api::metrics),
+    // Hosts
+    api("POST", wire::ENROLL, Enroll, api::enroll).bulk(),
+    api("GET", wire::STATE, Host, api::host_state).bulk(),
+    api("GET", wire::BUNDLE, Host, api::host_bundle).bulk(),
+    api("POST", wire::RECORDS, Host, api::upload).bulk().taking(wire::MAX_UPLOAD_BYTES),
+    api("POST", wire::REPORT, Host, api::report).bulk().taking(4 << 20),
+    otlp("/v1/logs", api::otlp_logs),
+    otlp("/v1/metrics", api::otlp_metrics),
+    // The API
+    api("GET", "/api/v1/overview", Viewer, api::overview),
+    api("GET", "/api/v1/usage", Viewer, api::usage),
+    api("GET", "/api/v1/hosts", Viewer, api::hosts),
+    api("POST", "/api/v1/hosts", Admin, api::add_host),
+    api("GET", "/api/v1/hosts/{id}", Viewer, api::host),
+    api("POST", "/api/v1/hosts/{id}/group", Admin, api::move_host),
+    api("POST", "/api/v1/hosts/{id}/revoke", Admin, api::revoke_host),
+    api("GET", "/api/v1/decisions", Viewer, api::decisions),
+    api("GET", "/api/v1/decisions/{id}", Viewer, api::story),
+    api("GET", "/api/v1/export", Viewer, api::export),
+    api("GET", "/api/v1/ungoverned", Viewer, api::ungoverned),
+    api("GET", "/api/v1/ungoverned/hosts", Viewer, api::ungoverned_hosts),
+    api("GET", "/api/v1/findings", Viewer, api::findings),
+    api("POST", "/api/v1/findings/{id}/acknowledge", Admin, api::acknowledge),
+    api("GET", "/api/v1/map", Viewer, api::access_map),
+    api("GET", "/api/v1/bundles", Viewer, api::bundles),
+    api("POST", "/api/v1/bundles", Admin, api::publish).taking(MAX_BUNDLE_BYTES),
+    api("GET", "/api/v1/bundles/{version}", Viewer, api::bundle),
+    api("POST", "/api/v1/bundles/{version}/assign", Admin, api::assign),
+    api("POST", "/api/v1/replay", Viewer, api::replay).taking(MAX_BUNDLE_BYTES),
+    api("POST", "/api/v1/lint", Viewer, api::lint).taking(1 << 20),
+    api("GET", "/api/v1/captures", Admin, api::captures),
+    api("GET", "/api/v1/originals/{id}", Admin, api::original),
+    api("GET", "/api/v1/tokens", Admin, api::tokens),
+    api("POST", "/api/v1/tokens", Admin, api::issue_token),
+    api("POST", "/api/v1/tokens/{id}/revoke", Admin, api::revoke_token),
+    api("GET", "/api/v1/admin-ledger", Viewer, api::admin_ledger),
+    api("GET", "/api/v1/admin-ledger/verify", Viewer, api::verify_admin_ledger),
+    // The console
+    page("GET", console::SIGN_IN, Viewer, console::sign_in_page).open(),
+    page("POST", console::SIGN_IN, Viewer, console::sign_in).open(),
+    page("POST", "/sign-out", Viewer, console::sign_out),
+    page("GET", "/", Viewer, pages::overview),
+    page("GET", "/usage", Viewer, pages::usage),
+    page("GET", "/hosts", Viewer, pages::hosts),
+    page("POST", "/hosts", Admin, forms::add_host),
+    page("GET", "/hosts/{id}", Viewer, pages::host),
+    page("POST", "/hosts/{id}/group", Admin, forms::move_host),
+    page("POST", "/hosts/{id}/revoke", Admin, forms::revoke_host),
+    page("GET", "/decisions", Viewer, pages::decisions),
+    page("GET", "/decisions/{id}", Viewer, pages::story),
+    page("GET", "/ungoverned", Viewer, pages::ungoverned),
+    page("GET", "/findings", Viewer, pages::findings),
+    page("POST", "/findings/{id}/acknowledge", Admin, forms::acknowledge),
+    page("GET", "/map", Viewer, pages::access_map),
+    page("GET", "/policy", Viewer, pages::bundles),
+    page("POST", "/policy", Admin, forms::publish).taking(MAX_FORM_BYTES),
+    page("GET", "/policy/{version}", Viewer, pages::bundle),
+    page("POST", "/policy/{version}/assign", Admin, forms::assign),
+    page("GET", "/replay", Viewer, forms::replay),
+    page("POST", "/replay", Viewer, forms::replay).taking(MAX_FORM_BYTES),
+    page("GET", "/lint", Viewer, forms::lint),
+    page("POST", "/lint", Viewer, forms::lint).taking(3 << 20),
+    page("GET", "/admin", Viewer, pages::admin),
+    page("POST", "/admin/tokens", Admin, forms::issue_token),
+    page("POST", "/admin/tokens/{id}/revoke", Admin, forms::revoke_token),
+];
+
+/// Each route's method, path and role, and whether it is the console's. Tests hold the manual and the locks to this.
+pub fn route_list() -> impl Iterator<Item = (&'static str, &'static str, Option<&'static str>, bool)> {
+    let routes = ROUTES.iter().chain([&HOOK]);
+    routes.map(|route| (route.method, route.path, route.role.map(Role::name), route.surface == Surface::Console))
+}

@@ -1,0 +1,67 @@
+//! The fleet server. `http` carries requests to the handlers in `api` and `console`, which share the other modules.
+
+mod access_map;
+mod admin_ledger;
+mod api;
+mod bundles;
+mod candidate;
+mod config;
+mod console;
+mod credentials;
+mod db;
+mod decisions;
+mod failure;
+mod findings;
+mod hook;
+mod hosts;
+mod http;
+mod moment;
+mod originals;
+mod overview;
+mod page;
+mod reconcile;
+mod tallies;
+mod telemetry;
+mod upkeep;
+mod witness;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::Parser;
+
+use crate::config::{Cli, Command, Options};
+use crate::credentials::{NewToken, Role};
+pub use crate::http::route_list;
+
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Serve(options) => serve(options),
+        Command::AdminToken { name, storage } => storage.open().and_then(|db| {
+            let new = NewToken { role: Role::Admin, name, expires_in: None, group: None, uses: None };
+            let issued = db.write(|conn| credentials::issue(conn, "command line", &new));
+            Ok(writeln!(io::stdout(), "{}", issued.map_err(|failure| anyhow!(failure.message))?.token)?)
+        }),
+    };
+    outcome.inspect_err(|error| log(format_args!("error: {error:#}"))).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn serve(options: Options) -> Result<()> {
+    // Bound first, so that a start that fails does not use up the one showing of the admin token.
+    let listener = http::Listener::bind(&options)?;
+    let db = options.storage.open()?;
+    if let Some(first) = db.write(credentials::issue_first).map_err(|failure| anyhow!(failure.message))? {
+        writeln!(io::stdout(), "admin token, shown only this once: {}", first.token)?;
+    }
+    if options.keep_content.is_some() {
+        log(format_args!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret"));
+    }
+    listener.serve(http::App::new(db, options)?)
+}
+
+/// One line on stderr. Messages can quote what a host sent, so control characters are escaped.
+fn log(message: std::fmt::Arguments) {
+    // A server with no stderr goes on serving.
+    let _ = writeln!(io::stderr(), "{}", hookgate_ledger::printable(&message.to_string()));
+}

@@ -1,0 +1,5 @@
+//! The `hookgate-server` binary.
+
+fn main() -> std::process::ExitCode {
+    hookgate_server::main()
+}

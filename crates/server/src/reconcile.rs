@@ -1,0 +1,106 @@
+//! Matches the calls that telemetry saw run with the decisions in the ledger.
+//!
+//! The hook writes its record before the tool runs, and telemetry leaves afterwards. So a sync that began after a
+//! call was reported has carried that call's record, if there is one. Callers hold the host's row.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{Conditions, Conn, params};
+use crate::moment::Moment;
+use crate::page::{Page, Paging};
+
+/// Worded as in the partial indexes, which SQLite uses only on a literal match.
+const UNGOVERNED: &str = "state IN ('no-decision', 'despite-deny')";
+/// How many of the newest ungoverned calls a summary counts.
+const SUMMARY_DEPTH: i64 = 50_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub id: i64,
+    pub host_id: i64,
+    pub host: String,
+    pub user: String,
+    pub session: String,
+    pub tool_use_id: String,
+    pub tool: String,
+    pub time: Moment,
+    pub state: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HostSummary {
+    pub host_id: i64,
+    pub host: String,
+    pub no_decision: i64,
+    pub despite_deny: i64,
+    pub latest: Moment,
+}
+
+const SELECT: &str = "SELECT c.id, host_id, h.name, who, session, tool_use_id, tool, time, state
+    FROM calls c JOIN hosts h ON h.id = host_id";
+
+/// Settles a host's pending calls. One with no record is ungoverned if it was reported before `complete_before`.
+pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Moment) -> Result<()> {
+    // Gateways reuse tool-use ids across sessions; a client can also be set to leave the session out.
+    let sql = "UPDATE calls SET state = COALESCE(
+            (SELECT CASE MAX(CASE WHEN verdict = 'deny' THEN enforced ELSE 0 END)
+                    WHEN 1 THEN 'despite-deny' WHEN 0 THEN 'governed' END
+             FROM records r
+             WHERE r.host_id = calls.host_id AND r.tool_use_id = calls.tool_use_id AND r.tool_use_id <> ''
+               AND r.event = $3 AND calls.session IN ('', r.session)),
+            CASE WHEN received < $2 THEN 'no-decision' ELSE 'pending' END)
+        WHERE host_id = $1 AND state = 'pending'";
+    let gate = hookgate_protocol::Event::PreToolUse;
+    conn.execute(sql, &params![host_id, complete_before, gate.name()]).map(drop)
+}
+
+/// Looks again at calls already listed as having no decision, when records arrive late.
+pub fn reconsider(conn: &mut Conn, host_id: i64, chain_id: i64, from_seq: i64) -> Result<()> {
+    let any = format!("SELECT id FROM calls WHERE host_id = $1 AND {UNGOVERNED} LIMIT 1");
+    if conn.number(&any, &params![host_id])? == 0 {
+        return Ok(());
+    }
+    let sql = "UPDATE calls SET state = 'pending' WHERE host_id = $1 AND state = 'no-decision'
+        AND tool_use_id IN (SELECT tool_use_id FROM records WHERE chain_id = $2 AND seq >= $3 AND event = $4)";
+    let gate = hookgate_protocol::Event::PreToolUse;
+    if conn.execute(sql, &params![host_id, chain_id, from_seq, gate.name()])? > 0 {
+        settle(conn, host_id, Moment::NEVER)?;
+    }
+    Ok(())
+}
+
+/// Hosts with calls that have waited since before `cutoff`.
+pub fn overdue_hosts(conn: &mut Conn, cutoff: Moment) -> Result<Vec<(i64,)>> {
+    conn.all("SELECT DISTINCT host_id FROM calls WHERE state = 'pending' AND received < $1", &params![cutoff])
+}
+
+pub fn ungoverned(conn: &mut Conn, host_id: Option<i64>, paging: Paging) -> Result<Page<Call>> {
+    let mut conditions = Conditions::default();
+    conditions.and(UNGOVERNED).and_given("host_id = ?", host_id).and_given("c.id < ?", paging.before);
+    let sql = format!("{SELECT} WHERE {} ORDER BY c.id DESC LIMIT {}", conditions.sql(), paging.limit());
+    Ok(paging.page(conn.all(&sql, &conditions.params)?, |call: &Call| call.id))
+}
+
+fn newest_ungoverned() -> String {
+    format!("(SELECT host_id, state, time FROM calls WHERE {UNGOVERNED} ORDER BY id DESC LIMIT {SUMMARY_DEPTH}) newest")
+}
+
+pub fn by_host(conn: &mut Conn) -> Result<Vec<HostSummary>> {
+    let sql = format!(
+        "SELECT host_id, h.name, COUNT(*) FILTER (WHERE state = 'no-decision'),
+                COUNT(*) FILTER (WHERE state = 'despite-deny'), MAX(time)
+         FROM {} JOIN hosts h ON h.id = host_id GROUP BY host_id, h.name ORDER BY COUNT(*) DESC, host_id LIMIT 100",
+        newest_ungoverned()
+    );
+    conn.all(&sql, &[])
+}
+
+pub fn count_since(conn: &mut Conn, since: Moment) -> Result<i64> {
+    conn.number(&format!("SELECT COUNT(*) FROM {} WHERE time >= $1", newest_ungoverned()), &params![since])
+}
+
+pub fn of_call(conn: &mut Conn, host_id: i64, tool_use_id: &str, session: &str) -> Result<Option<Call>> {
+    let sql = format!("{SELECT} WHERE host_id = $1 AND tool_use_id = $2 AND session IN ('', $3)");
+    conn.first(&sql, &params![host_id, tool_use_id, session])
+}

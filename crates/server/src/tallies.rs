@@ -1,0 +1,70 @@
+//! Running counts, kept as data arrives so that no page has to count records.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{Conn, clip, params};
+use crate::moment::{DAY, HOUR, Moment};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Verdict,
+    /// Rules behind an ask or a deny.
+    ObjectingRule,
+    /// Sessions, commits and the like, from telemetry.
+    Use,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Verdict => "verdict",
+            Self::ObjectingRule => "rule",
+            Self::Use => "use",
+        }
+    }
+
+    fn period(self) -> Duration {
+        if self == Self::Verdict { HOUR } else { DAY }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Count {
+    pub name: String,
+    pub count: i64,
+}
+
+/// Ordered, so that replicas lock the rows in the same order and cannot deadlock.
+#[derive(Default)]
+pub struct Tallies<'a>(BTreeMap<(Kind, Moment, &'a str), i64>);
+
+impl<'a> Tallies<'a> {
+    pub fn add(&mut self, kind: Kind, time: Moment, name: &'a str, count: i64) {
+        *self.0.entry((kind, time.floor(kind.period()), clip(name))).or_default() += count;
+    }
+
+    /// Every upload wants these rows, so this should be the last step before a commit.
+    pub fn store(self, conn: &mut Conn) -> Result<()> {
+        let row =
+            |((kind, period, name), count): ((Kind, Moment, &'a str), i64)| params![kind.name(), period, name, count];
+        conn.insert(
+            "tallies (kind, period, name, count)",
+            &self.0.into_iter().map(row).collect::<Vec<_>>(),
+            "ON CONFLICT (kind, period, name) DO UPDATE SET count = tallies.count + excluded.count",
+        )
+    }
+}
+
+pub fn largest(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<Count>> {
+    let sql = "SELECT name, CAST(SUM(count) AS BIGINT) AS total FROM tallies WHERE kind = $1 AND period >= $2
+        GROUP BY name ORDER BY total DESC, name LIMIT 8";
+    conn.all(sql, &params![kind.name(), since.floor(kind.period())])
+}
+
+pub fn by_period(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<(Moment, String, i64)>> {
+    conn.all("SELECT period, name, count FROM tallies WHERE kind = $1 AND period >= $2", &params![kind.name(), since])
+}

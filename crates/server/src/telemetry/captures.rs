@@ -1,0 +1,74 @@
+//! Prompts, responses and tool arguments from telemetry, kept only where the operator has asked for them.
+
+use anyhow::Result;
+use hookgate_secrets::Scanner;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::otlp::Event;
+use crate::db::{Conditions, Conn, clip, params};
+use crate::moment::Moment;
+use crate::page::{Page, Paging};
+
+/// The attributes that the client's `OTEL_LOG_*` switches fill.
+const FIELDS: [&str; 6] = ["prompt", "response", "tool_parameters", "tool_input", "error", "body"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Capture {
+    pub id: i64,
+    pub time: Moment,
+    pub event: String,
+    pub tool_use_id: String,
+    pub field: String,
+    pub text: String,
+}
+
+#[derive(Deserialize)]
+pub struct Filter {
+    pub host: i64,
+    pub session: String,
+    pub tool_use_id: Option<String>,
+}
+
+pub fn store(conn: &mut Conn, host_id: i64, events: &[Event]) -> Result<()> {
+    let (scanner, now, mut rows) = (Scanner::default().with_personal_data(true), Moment::now(), Vec::new());
+    for Event { name, time, attributes } in events {
+        let [session, call] = ["session.id", "tool_use_id"].map(|key| clip(attributes.text(key)));
+        for field in FIELDS.into_iter().filter(|field| !["", "<REDACTED>"].contains(&attributes.text(field))) {
+            let text = redact(&scanner, attributes.text(field));
+            rows.push(params![host_id, session, call, name, *time, now, field, text]);
+        }
+    }
+    conn.insert("captures (host_id, session, tool_use_id, event, time, received, field, text)", &rows, "")
+}
+
+/// Arguments come as JSON in a string, where escapes would hide a secret from the scanner.
+fn redact(scanner: &Scanner, text: &str) -> String {
+    fn within(scanner: &Scanner, key: &str, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = scanner.redact_under(key, text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(|item| within(scanner, key, item)),
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| within(scanner, key, field)),
+            _ => {}
+        }
+    }
+    match serde_json::from_str(text) {
+        Ok(mut value @ (Value::Object(_) | Value::Array(_))) => {
+            within(scanner, "", &mut value);
+            scanner.redact(&value.to_string()).into_owned()
+        }
+        _ => scanner.redact(text).into_owned(),
+    }
+}
+
+pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Capture>> {
+    let mut conditions = Conditions::default();
+    conditions.and_given("host_id = ?", Some(filter.host)).and_given("session = ?", Some(&filter.session));
+    conditions.and_given("tool_use_id = ?", filter.tool_use_id.as_ref()).and_given("id < ?", paging.before);
+    let sql = format!(
+        "SELECT id, time, event, tool_use_id, field, text FROM captures WHERE {} ORDER BY id DESC LIMIT {}",
+        conditions.sql(),
+        paging.limit()
+    );
+    Ok(paging.page(conn.all(&sql, &conditions.params)?, |capture: &Capture| capture.id))
+}

@@ -1,0 +1,176 @@
+//! Claude Code's OpenTelemetry logs and metrics: which calls ran, and what was used.
+
+pub mod captures;
+pub mod otlp;
+pub mod usage;
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use self::otlp::{Event, Export, Point};
+use self::usage::{Figure, Usage};
+use crate::credentials::Caller;
+use crate::db::{Conn, clip, params};
+use crate::failure::Outcome;
+use crate::hosts::{self, HostKind};
+use crate::moment::{DAY, Moment};
+use crate::reconcile;
+use crate::tallies::{self, Tallies};
+
+/// Counters that the console shows as they are: each one's name in telemetry, and here.
+const USE_COUNTERS: [(&str, &str); 5] = [
+    ("claude_code.session.count", "sessions"),
+    ("claude_code.lines_of_code.count", "lines changed"),
+    ("claude_code.commit.count", "commits"),
+    ("claude_code.pull_request.count", "pull requests"),
+    ("claude_code.active_time.total", "active seconds"),
+];
+
+#[derive(Clone, Copy)]
+enum Signal {
+    Logs = 1,
+    Metrics,
+}
+
+/// Takes in one export. `body` identifies it, since an exporter sends the same bytes again after a failure.
+pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep_content: bool) -> Outcome<()> {
+    let kind = hosts::heard_from(conn, sender.host_id)?;
+    let mut intake = Intake { conn, sender, usage: Usage::default(), tallies: Tallies::default(), counted: None };
+    let digest = format!("export {}", hex::encode(Sha256::digest(body)));
+    if intake.mark(&digest)?.is_some() {
+        return Ok(());
+    }
+    intake.set_mark(&digest, 0, 1)?;
+    hosts::note_client_version(intake.conn, sender.host_id, export.client_version.as_deref())?;
+    if intake.calls(&export.events)? && kind == HostKind::Http {
+        // The HTTP hook commits a record before it answers, so there is no upload to wait for.
+        reconcile::settle(intake.conn, sender.host_id, Moment(i64::MAX))?;
+    }
+    if keep_content {
+        captures::store(intake.conn, sender.host_id, &export.events)?;
+    }
+    export.events.iter().filter(|event| event.name == "api_request").try_for_each(|event| intake.request(event))?;
+    export.points.iter().try_for_each(|point| intake.point(point))?;
+    intake.usage.store(intake.conn)?;
+    Ok(intake.tallies.store(intake.conn)?)
+}
+
+struct Intake<'a> {
+    conn: &'a mut Conn,
+    sender: &'a Caller,
+    usage: Usage<'a>,
+    tallies: Tallies<'a>,
+    /// The last session asked about, and whether this export's signal counts for it.
+    counted: Option<(&'a str, bool)>,
+}
+
+impl<'a> Intake<'a> {
+    /// Stores the calls that ran, and says whether there were any.
+    fn calls(&mut self, events: &'a [Event]) -> Result<bool> {
+        let (now, mut rows) = (Moment::now(), Vec::new());
+        for Event { name, time, attributes } in events {
+            // An accepted call counts even with no result, since it may have ended the client.
+            let ran = match name.as_str() {
+                "tool_decision" => attributes.text("decision") == "accept",
+                "tool_result" => ["decision", "decision_type"].iter().all(|key| attributes.text(key) != "reject"),
+                _ => false,
+            };
+            let [call, session, tool] =
+                ["tool_use_id", "session.id", "tool_name"].map(|key| clip(attributes.text(key)));
+            if ran && !call.is_empty() {
+                let who = attributes.user(&self.sender.name);
+                rows.push(params![self.sender.host_id, call, session, tool, who, *time, now, "pending"]);
+            }
+        }
+        let target = "calls (host_id, tool_use_id, session, tool, who, time, received, state)";
+        self.conn.insert(target, &rows, "ON CONFLICT DO NOTHING")?;
+        Ok(!rows.is_empty())
+    }
+
+    fn request(&mut self, Event { time, attributes, .. }: &'a Event) -> Result<()> {
+        if !self.counts(attributes.text("session.id"), Signal::Logs)? {
+            return Ok(());
+        }
+        let figures = [
+            (Figure::Requests, 1.0),
+            (Figure::Input, attributes.number("input_tokens")),
+            (Figure::Output, attributes.number("output_tokens")),
+            (Figure::CacheRead, attributes.number("cache_read_tokens")),
+            (Figure::CacheWrite, attributes.number("cache_creation_tokens")),
+            (Figure::CostMicros, attributes.number("cost_usd") * 1e6),
+        ];
+        for (figure, amount) in figures {
+            self.usage.add(*time, attributes.user(&self.sender.name), attributes.text("model"), figure, whole(amount));
+        }
+        Ok(())
+    }
+
+    fn point(&mut self, point: &'a Point) -> Result<()> {
+        let Point { metric, time, attributes, .. } = point;
+        if let Some((_, name)) = USE_COUNTERS.iter().find(|(counter, _)| counter == metric) {
+            let amount = self.increase(point, 1.0)?;
+            self.tallies.add(tallies::Kind::Use, *time, name, amount);
+            return Ok(());
+        }
+        let (figure, scale) = match (metric.as_str(), attributes.text("type")) {
+            ("claude_code.cost.usage", _) => (Figure::CostMicros, 1e6),
+            ("claude_code.token.usage", "input") => (Figure::Input, 1.0),
+            ("claude_code.token.usage", "output") => (Figure::Output, 1.0),
+            ("claude_code.token.usage", "cacheRead") => (Figure::CacheRead, 1.0),
+            ("claude_code.token.usage", "cacheCreation") => (Figure::CacheWrite, 1.0),
+            _ => return Ok(()),
+        };
+        // Metrics can be set to leave the session out; they then count only for a host that sends no such logs.
+        if self.counts(attributes.text("session.id"), Signal::Metrics)? {
+            let amount = self.increase(point, scale)?;
+            self.usage.add(*time, attributes.user(&self.sender.name), attributes.text("model"), figure, amount);
+        }
+        Ok(())
+    }
+
+    /// How much a point adds: its value, or for a cumulative series the rise since its highest value so far.
+    fn increase(&mut self, point: &Point, scale: f64) -> Result<i64> {
+        let value = whole(point.value * scale);
+        let Some(start) = point.cumulative_since else { return Ok(value) };
+        let series = format!("{} {start} {:?}", point.metric, point.attributes);
+        let mark = format!("series {}", hex::encode(Sha256::digest(series)));
+        let last = self.mark(&mark)?.unwrap_or(0);
+        self.set_mark(&mark, last.max(value), 30)?;
+        Ok((value - last).max(0))
+    }
+
+    /// Both signals carry tokens and cost. A session is counted from whichever reports it first.
+    fn counts(&mut self, session: &'a str, signal: Signal) -> Result<bool> {
+        if let Some((_, counts)) = self.counted.filter(|(last, _)| *last == session) {
+            return Ok(counts);
+        }
+        let mark = format!("session {}", clip(session));
+        let counts = self.mark(&mark)?.is_none_or(|first| first == signal as i64);
+        if counts {
+            self.set_mark(&mark, signal as i64, 30)?;
+            if matches!(signal, Signal::Logs) && self.mark("session ")?.is_none_or(|first| first == signal as i64) {
+                self.set_mark("session ", signal as i64, 30)?;
+            }
+        }
+        self.counted = Some((session, counts));
+        Ok(counts)
+    }
+
+    fn mark(&mut self, mark: &str) -> Result<Option<i64>> {
+        let sql = "SELECT value FROM telemetry_marks WHERE host_id = $1 AND mark = $2";
+        Ok(self.conn.first(sql, &params![self.sender.host_id, mark])?.map(|(value,)| value))
+    }
+
+    fn set_mark(&mut self, mark: &str, value: i64, days: u32) -> Result<()> {
+        self.conn.insert(
+            "telemetry_marks (host_id, mark, value, expires)",
+            &[params![self.sender.host_id, mark, value, Moment::now().plus(DAY * days)]],
+            "ON CONFLICT (host_id, mark) DO UPDATE SET value = excluded.value, expires = excluded.expires",
+        )
+    }
+}
+
+/// Bounded, so that no sender can overflow a sum that the whole fleet shares.
+fn whole(amount: f64) -> i64 {
+    amount.round().clamp(0.0, 1e11) as i64
+}

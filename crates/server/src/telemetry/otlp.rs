@@ -1,0 +1,217 @@
+//! OTLP/HTTP: its two encodings, reduced to the events and counters that are used here.
+
+use std::collections::BTreeMap;
+
+use hyper::StatusCode;
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
+use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
+use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
+use opentelemetry_proto::tonic::metrics::v1::{AggregationTemporality, metric, number_data_point};
+use opentelemetry_proto::tonic::resource::v1::Resource;
+use prost::Message;
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::db::clip;
+use crate::failure::{Failure, Outcome};
+use crate::moment::Moment;
+
+/// An empty message is two bytes on the wire and hundreds in memory, so their number has a limit of its own.
+const MAX_MESSAGES: usize = 200_000;
+const USER_KEYS: [&str; 3] = ["user.email", "enduser.id", "user.account_uuid"];
+
+#[derive(Clone, Copy)]
+pub enum Encoding {
+    Protobuf,
+    Json,
+}
+
+#[derive(Default)]
+pub struct Export {
+    pub client_version: Option<String>,
+    pub events: Vec<Event>,
+    pub points: Vec<Point>,
+}
+
+pub struct Event {
+    /// Without the `claude_code.` prefix.
+    pub name: String,
+    pub time: Moment,
+    pub attributes: Attributes,
+}
+
+/// One value of a counter.
+pub struct Point {
+    pub metric: String,
+    pub time: Moment,
+    pub value: f64,
+    /// When the series began, if `value` is its total and not an increase.
+    pub cumulative_since: Option<u64>,
+    pub attributes: Attributes,
+}
+
+/// Scalar attributes as text, because the client writes some numbers as strings.
+#[derive(Debug, Default)]
+pub struct Attributes(BTreeMap<String, String>);
+
+/// `google.rpc.Status`, the body of a refusal.
+#[derive(Serialize, Message)]
+struct Status {
+    #[prost(string, tag = "2")]
+    message: String,
+}
+
+impl Encoding {
+    pub fn of(content_type: &str) -> Outcome<Self> {
+        let essence = content_type.split(';').next().unwrap_or_default().trim();
+        [Self::Protobuf, Self::Json]
+            .into_iter()
+            .find(|known| essence.eq_ignore_ascii_case(known.content_type()))
+            .ok_or_else(|| {
+                Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send application/x-protobuf or application/json")
+            })
+    }
+
+    pub fn content_type(self) -> &'static str {
+        match self {
+            Self::Protobuf => "application/x-protobuf",
+            Self::Json => "application/json",
+        }
+    }
+
+    /// A response with no `partial_success`, which says that all was accepted.
+    pub fn success(self) -> Vec<u8> {
+        match self {
+            Self::Protobuf => Vec::new(),
+            Self::Json => b"{}".into(),
+        }
+    }
+
+    pub fn refusal(self, message: String) -> Vec<u8> {
+        match self {
+            Self::Protobuf => Status { message }.encode_to_vec(),
+            Self::Json => serde_json::to_vec(&Status { message }).unwrap_or_default(),
+        }
+    }
+
+    fn decode<T: Message + Default + DeserializeOwned>(self, body: &[u8]) -> Outcome<T> {
+        let messages = match self {
+            Self::Protobuf => count_messages(body, 32),
+            Self::Json => body.iter().filter(|byte| matches!(byte, b'{' | b'[')).count(),
+        };
+        if messages > MAX_MESSAGES {
+            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "the export has over 200,000 nested messages"));
+        }
+        let decoded = match self {
+            Self::Protobuf => T::decode(body).map_err(|error| error.to_string()),
+            Self::Json => {
+                hookgate_protocol::parse_json(body).and_then(T::deserialize).map_err(|error| error.to_string())
+            }
+        };
+        decoded.map_err(|error| Failure::bad_request(format!("not an OTLP export: {error}")))
+    }
+}
+
+/// An upper bound on the messages in protobuf bytes, found without building any.
+fn count_messages(mut bytes: &[u8], depth: u8) -> usize {
+    let mut count = 0;
+    while let Ok((tag, wire_type)) = decode_key(&mut bytes) {
+        if wire_type == WireType::LengthDelimited {
+            let length = decode_varint(&mut bytes).ok().and_then(|length| usize::try_from(length).ok());
+            let Some((field, rest)) = length.and_then(|length| bytes.split_at_checked(length)) else { break };
+            count += 1 + depth.checked_sub(1).map_or(field.len() / 2, |depth| count_messages(field, depth));
+            bytes = rest;
+        } else if skip_field(wire_type, tag, &mut bytes, DecodeContext::default()).is_err() {
+            break;
+        }
+    }
+    count
+}
+
+impl Export {
+    pub fn of_logs(encoding: Encoding, body: &[u8]) -> Outcome<Self> {
+        let mut export = Self::default();
+        for logs in encoding.decode::<ExportLogsServiceRequest>(body)?.resource_logs {
+            let resource = export.take_resource(logs.resource);
+            for record in logs.scope_logs.into_iter().flat_map(|scope| scope.log_records) {
+                let attributes = Attributes::new(record.attributes, &resource);
+                let body = record.body.and_then(scalar).unwrap_or_default();
+                let name =
+                    [attributes.text("event.name"), &record.event_name, &body].into_iter().find(|n| !n.is_empty());
+                let name = clip(name.unwrap_or_default().trim_start_matches("claude_code.")).to_owned();
+                let time = moment(record.time_unix_nano).or(moment(record.observed_time_unix_nano));
+                export.events.push(Event { name, time: time.unwrap_or_else(Moment::now), attributes });
+            }
+        }
+        Ok(export)
+    }
+
+    pub fn of_metrics(encoding: Encoding, body: &[u8]) -> Outcome<Self> {
+        let mut export = Self::default();
+        for metrics in encoding.decode::<ExportMetricsServiceRequest>(body)?.resource_metrics {
+            let resource = export.take_resource(metrics.resource);
+            for metric in metrics.scope_metrics.into_iter().flat_map(|scope| scope.metrics) {
+                let Some(metric::Data::Sum(sum)) = metric.data else { continue };
+                let cumulative = sum.aggregation_temporality() == AggregationTemporality::Cumulative;
+                export.points.extend(sum.data_points.into_iter().filter_map(|point| {
+                    Some(Point {
+                        metric: clip(&metric.name).to_owned(),
+                        time: moment(point.time_unix_nano).unwrap_or_else(Moment::now),
+                        value: match point.value? {
+                            number_data_point::Value::AsDouble(value) => value,
+                            number_data_point::Value::AsInt(value) => value as f64,
+                        },
+                        cumulative_since: cumulative.then_some(point.start_time_unix_nano),
+                        attributes: Attributes::new(point.attributes, &resource),
+                    })
+                }));
+            }
+        }
+        Ok(export)
+    }
+
+    fn take_resource(&mut self, resource: Option<Resource>) -> Attributes {
+        let attributes = Attributes::new(resource.unwrap_or_default().attributes, &Attributes::default());
+        if attributes.text("service.name").starts_with("claude-code") {
+            self.client_version = attributes.0.get("service.version").cloned();
+        }
+        attributes
+    }
+}
+
+impl Attributes {
+    /// Who the user is may be said once, on the resource.
+    fn new(own: Vec<KeyValue>, resource: &Self) -> Self {
+        let inherited = USER_KEYS.into_iter().filter_map(|key| Some((key.into(), clip(resource.0.get(key)?).into())));
+        Self(inherited.chain(own.into_iter().filter_map(|pair| Some((pair.key, scalar(pair.value?)?)))).collect())
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.0.get(key).map_or("", String::as_str)
+    }
+
+    pub fn number(&self, key: &str) -> f64 {
+        self.text(key).parse().unwrap_or(0.0)
+    }
+
+    /// A client on an API key names no user, and is then known by its `host`.
+    pub fn user<'a>(&'a self, host: &'a str) -> &'a str {
+        clip(USER_KEYS.iter().map(|key| self.text(key)).find(|name| !name.is_empty()).unwrap_or(host))
+    }
+}
+
+fn scalar(value: AnyValue) -> Option<String> {
+    match value.value? {
+        any_value::Value::StringValue(text) => Some(text),
+        any_value::Value::BoolValue(flag) => Some(flag.to_string()),
+        any_value::Value::IntValue(number) => Some(number.to_string()),
+        any_value::Value::DoubleValue(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// A clock that is ahead must not put usage into days that have not come.
+fn moment(unix_nanos: u64) -> Option<Moment> {
+    Some(Moment((unix_nanos / 1_000_000).cast_signed()).min(Moment::now())).filter(|moment| moment.is_set())
+}

@@ -1,0 +1,90 @@
+//! Tokens and cost, summed by day, user and model as they arrive.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::db::{Conn, clip, params};
+use crate::moment::{DAY, Moment};
+use crate::tallies::{self, Count};
+
+#[derive(Clone, Copy)]
+pub enum Figure {
+    Requests,
+    Input,
+    Output,
+    CacheRead,
+    CacheWrite,
+    CostMicros,
+}
+
+/// By scope, day, user and model; ordered, so that replicas lock the rows in the same order.
+#[derive(Default)]
+pub struct Usage<'a>(BTreeMap<(&'static str, Moment, &'a str, &'a str), [i64; 6]>);
+
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub name: String,
+    pub requests: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    pub cache_read_tokens: i64,
+    pub cache_write_tokens: i64,
+    pub cost_micros: i64,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub since: Moment,
+    pub totals: Vec<Count>,
+    pub models: Vec<Row>,
+    /// The hundred with the highest cost.
+    pub users: Vec<Row>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn add(&mut self, time: Moment, user: &'a str, model: &'a str, figure: Figure, amount: i64) {
+        for (scope, who) in [("user", user), ("fleet", "")] {
+            let figures = self.0.entry((scope, time.floor(DAY), who, clip(model))).or_default();
+            if let Some(total) = figures.get_mut(figure as usize) {
+                *total += amount;
+            }
+        }
+    }
+
+    pub fn store(&self, conn: &mut Conn) -> Result<()> {
+        let mut rows = Vec::new();
+        for (&(scope, day, who, model), &[requests, input, output, read, written, cost]) in &self.0 {
+            rows.push(params![scope, day, who, model, requests, input, output, read, written, cost]);
+        }
+        let sums = FIGURES.map(|column| format!("{column} = usage.{column} + excluded.{column}")).join(", ");
+        let on_conflict = format!("ON CONFLICT (scope, day, who, model) DO UPDATE SET {sums}");
+        conn.insert(&format!("usage (scope, day, who, model, {})", FIGURES.join(", ")), &rows, &on_conflict)
+    }
+}
+
+/// The columns, in the order of [`Figure`].
+const FIGURES: [&str; 6] =
+    ["requests", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_micros"];
+
+/// With a `user`, the report is of that user alone.
+pub fn report(conn: &mut Conn, since: Moment, user: Option<&str>) -> Result<Report> {
+    let sums = FIGURES.map(|column| format!("CAST(SUM({column}) AS BIGINT)")).join(", ");
+    let mut by = |column: &str, scope: &str| {
+        let sql = format!(
+            "SELECT {column}, {sums} FROM usage WHERE scope = $1 AND day >= $2 AND $3 IN ('', who)
+             GROUP BY {column} ORDER BY SUM(cost_micros) DESC, {column} LIMIT 100"
+        );
+        conn.all(&sql, &params![scope, since, user.unwrap_or_default()])
+    };
+    let (models, users) = (by("model", if user.is_some() { "user" } else { "fleet" })?, by("who", "user")?);
+    let totals = if user.is_some() { Vec::new() } else { tallies::largest(conn, tallies::Kind::Use, since)? };
+    Ok(Report { since, totals, models, users })
+}
+
+pub fn cost_by_day(conn: &mut Conn, since: Moment) -> Result<Vec<(Moment, i64)>> {
+    let sql =
+        "SELECT day, CAST(SUM(cost_micros) AS BIGINT) FROM usage WHERE scope = 'fleet' AND day >= $1 GROUP BY day";
+    conn.all(sql, &params![since])
+}

@@ -1,0 +1,43 @@
+//! Black-box tests of the server, and of the `hookgate` binary against it. Everything is on loopback.
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+/// Runs each function, which takes a fresh database, on SQLite and on PostgreSQL.
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use crate::support::Database;
+
+            #[test]
+            fn sqlite() {
+                super::$test(&Database::sqlite());
+            }
+
+            #[test]
+            #[ignore = "needs PostgreSQL; run scripts/test"]
+            fn postgres() {
+                super::$test(&Database::postgres());
+            }
+        }
+    )*};
+}
+
+mod access;
+mod browser;
+mod console;
+mod distribution;
+mod hook;
+mod machine;
+mod real_client;
+mod reconciliation;
+mod search;
+mod storage;
+mod support;
+mod telemetry;
+mod uploads;
+mod witness;
