@@ -3,6 +3,7 @@
 mod checked_client;
 mod commands;
 mod deploy;
+mod fleet;
 mod hook;
 mod machine;
 mod output_files;

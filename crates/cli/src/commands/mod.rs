@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod completions;
 mod doctor;
+mod enroll;
 mod events;
 pub mod hook;
 mod install;
@@ -11,6 +12,7 @@ mod man;
 mod policy;
 mod settings;
 pub mod shell_prefix;
+mod sync;
 mod uninstall;
 mod verify;
 
@@ -36,6 +38,8 @@ enum Command {
     Settings(settings::Args),
     Audit(audit::Args),
     Policy(policy::Args),
+    Enroll(enroll::Args),
+    Sync(sync::Args),
     Events(events::Args),
     ShellPrefix(shell_prefix::Args),
     Verify(verify::Args),
@@ -57,6 +61,8 @@ impl Cli {
             Command::Settings(args) => settings::run(&args),
             Command::ShellPrefix(args) => shell_prefix::run(&args),
             Command::Audit(args) => audit::run(&args),
+            Command::Enroll(args) => enroll::run(&args),
+            Command::Sync(args) => sync::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Verify(args) => verify::run(&args),
         }

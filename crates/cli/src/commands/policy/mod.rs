@@ -2,10 +2,12 @@
 
 mod compile;
 mod init;
+mod keygen;
 mod lint;
 mod replay;
 mod schema;
 mod show;
+mod sign;
 mod test;
 mod transcript;
 
@@ -38,6 +40,8 @@ enum Command {
     Schema(schema::Args),
     Replay(replay::Args),
     Compile(compile::Args),
+    Keygen(keygen::Args),
+    Sign(Box<sign::Args>),
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -49,6 +53,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Command::Schema(args) => schema::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Compile(args) => compile::run(args),
+        Command::Keygen(args) => keygen::run(args),
+        Command::Sign(args) => sign::run(args),
     }
 }
 

@@ -1,0 +1,107 @@
+//! `hookgate enroll`: trades an enrolment token for this machine's own credentials.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs};
+
+use anyhow::{Context, ensure};
+use hookgate_fleet::PublicKey;
+use hookgate_fleet::wire::Enrolment;
+use hookgate_ledger::printable;
+use hookgate_platform::{host_name, let_everyone_run};
+use hookgate_settings::Os;
+use serde_json::json;
+
+use crate::deploy::places::Root;
+use crate::fleet::client::Client;
+use crate::fleet::{FleetDir, Membership, headers_helper, write_shared};
+use crate::terminal;
+
+/// Join a fleet, and pin the key that its bundles are signed with. Run as an administrator
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  hookgate enroll --server https://hookgate.example.com --public-key fleet.key.pub --token-file enroll.token")]
+pub struct Args {
+    /// The fleet's hookgate-server; plain HTTP is for loopback only
+    #[arg(long, value_name = "URL")]
+    server: String,
+    /// The public key from `policy keygen`, or its file. Repeat it to pin a successor too
+    #[arg(long, value_name = "KEY", required = true)]
+    public_key: Vec<String>,
+    /// A file that holds the enrolment token, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    token_file: PathBuf,
+    /// Trust these PEM certificates for the server, in place of the public authorities
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+    /// The name shown in the console [default: the host name]
+    #[arg(long)]
+    name: Option<String>,
+    /// Replace an earlier enrolment
+    #[arg(long)]
+    force: bool,
+    /// Work on the tree in this folder, not on this machine
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let keys = args.public_key.iter().map(|key| public_key(key)).collect::<anyhow::Result<_>>()?;
+    let authorities = args.ca_cert.as_deref().map(read_text).transpose()?;
+    let token = read_text(&args.token_file)?;
+    ensure!(is_plain(&token), "{} does not hold a token", args.token_file.display());
+    let applicant = Membership::new(&args.server, &token, keys, authorities);
+    let client = Client::new(&applicant)?;
+    // Before the token is spent.
+    let root = Root::new(args.root.as_deref())?;
+    let dir = FleetDir::open(&root)?;
+    ensure!(args.force || !dir.is_enrolled(), "this machine is already enrolled; pass --force to enrol it anew");
+
+    let name = args.name.clone().unwrap_or_else(host_name);
+    let enrolled = client.enroll(&Enrolment { name, os: env::consts::OS.to_owned() })?;
+    // The token goes into a program that every user runs, and the server is not trusted to write programs.
+    ensure!(is_plain(&enrolled.telemetry_token), "the server's answer holds no usable token");
+    dir.save_membership(&Membership { token: enrolled.host_token, ..applicant })?;
+    let helper = root.locate(headers_helper(Os::current()).as_ref())?;
+    write_shared(&helper, helper_text(&enrolled.telemetry_token).as_bytes())?;
+    let_everyone_run(&helper)?;
+
+    let (id, group) = (enrolled.host_id, printable(&enrolled.group));
+    if args.json {
+        terminal::print_json(&json!({ "host_id": id, "group": group }))?;
+    } else {
+        writeln!(terminal::stdout(), "Enrolled as host {id} in group {group}. Run `hookgate sync` to get its policy.")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_plain(token: &str) -> bool {
+    !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn helper_text(token: &str) -> String {
+    let headers = json!({ "Authorization": format!("Bearer {token}") });
+    match Os::current() {
+        Os::Windows => format!("@echo {headers}\r\n"),
+        Os::Linux | Os::Macos => format!("#!/bin/sh\necho '{headers}'\n"),
+    }
+}
+
+fn public_key(given: &str) -> anyhow::Result<PublicKey> {
+    let file = Path::new(given);
+    let text = if file.is_file() { read_text(file)? } else { given.to_owned() };
+    text.parse().context("--public-key")
+}
+
+fn read_text(file: &Path) -> anyhow::Result<String> {
+    let text = if file == "-" { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };
+    Ok(text
+        .with_context(|| format!("cannot read {}", file.display()))?
+        .trim_start_matches('\u{feff}')
+        .trim()
+        .to_owned())
+}

@@ -1,0 +1,105 @@
+//! A machine's side of the fleet: what `enroll` and `sync` share.
+
+pub mod apply;
+pub mod client;
+pub mod reader;
+pub mod upload;
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use hookgate_fleet::PublicKey;
+use hookgate_platform::{
+    Readers, create_private_dir, create_shared_dir, managed_policy_path, private_file, write_atomic,
+};
+use hookgate_protocol::parse_json;
+use hookgate_settings::Os;
+use serde::{Deserialize, Serialize};
+
+use crate::deploy::places::Root;
+
+const MEMBERSHIP_FORMAT: u32 = 1;
+
+/// What `enroll` leaves for `sync`.
+#[derive(Serialize, Deserialize)]
+pub struct Membership {
+    pub format: u32,
+    pub server: String,
+    pub token: String,
+    pub public_keys: Vec<PublicKey>,
+    /// PEM certificates to trust in place of the public authorities.
+    pub authorities: Option<String>,
+}
+
+/// The administrator's own folder beside the managed policy, locked for as long as this lives.
+pub struct FleetDir {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Membership {
+    pub fn new(server: &str, token: &str, public_keys: Vec<PublicKey>, authorities: Option<String>) -> Self {
+        let server = server.trim().trim_end_matches('/').to_owned();
+        Self { format: MEMBERSHIP_FORMAT, server, token: token.to_owned(), public_keys, authorities }
+    }
+}
+
+impl FleetDir {
+    const MEMBERSHIP: &str = "host.json";
+
+    pub fn open(root: &Root) -> anyhow::Result<Self> {
+        let path = root.locate(&managed_policy_path().with_file_name("fleet"))?;
+        let lock = create_shared_dir(path.parent().unwrap_or(&path))
+            .and_then(|()| create_private_dir(&path))
+            .and_then(|()| private_file().create(true).append(true).open(path.join("lock")))
+            .with_context(|| format!("cannot write in {}; run this as an administrator", path.display()))?;
+        lock.try_lock().context("another `hookgate sync` or `enroll` is running")?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    pub fn read(&self, name: &str) -> anyhow::Result<Option<String>> {
+        let file = self.path.join(name);
+        match fs::read_to_string(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {}", file.display())),
+        }
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> anyhow::Result<()> {
+        let file = self.path.join(name);
+        write_atomic(&file, text.as_bytes(), Readers::Owner).with_context(|| format!("cannot write {}", file.display()))
+    }
+
+    pub fn is_enrolled(&self) -> bool {
+        self.path.join(Self::MEMBERSHIP).exists()
+    }
+
+    pub fn membership(&self) -> anyhow::Result<Membership> {
+        let text = self.read(Self::MEMBERSHIP)?.context("this machine is not enrolled; run `hookgate enroll` first")?;
+        let file = self.path.join(Self::MEMBERSHIP);
+        let membership = parse_json(text.as_bytes()).and_then(serde_json::from_value::<Membership>);
+        let membership =
+            membership.with_context(|| format!("{} is damaged; mend it, or enrol again", file.display()))?;
+        ensure!(membership.format <= MEMBERSHIP_FORMAT, "{} was written by a newer hookgate", file.display());
+        Ok(membership)
+    }
+
+    pub fn save_membership(&self, membership: &Membership) -> anyhow::Result<()> {
+        self.write(Self::MEMBERSHIP, &(serde_json::to_string_pretty(membership)? + "\n"))
+    }
+}
+
+/// The program that `enroll` writes for the client's `otelHeadersHelper`.
+pub fn headers_helper(os: Os) -> String {
+    let name = if os == Os::Windows { "telemetry-headers.cmd" } else { "telemetry-headers" };
+    os.managed_policy().replace("policy.toml", name)
+}
+
+/// Writes a file that every account can read, with its folders.
+pub fn write_shared(file: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    create_shared_dir(file.parent().unwrap_or(file))
+        .and_then(|()| write_atomic(file, bytes, Readers::Everyone))
+        .with_context(|| format!("cannot write {}", file.display()))
+}

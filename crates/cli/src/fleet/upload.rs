@@ -1,0 +1,76 @@
+//! Sends one ledger to the server, in batches, as a [`super::reader`] hands it over.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, anyhow, ensure};
+use hookgate_fleet::wire::{MAX_UPLOAD_BYTES, State};
+use hookgate_ledger::Checkpoint;
+use hookgate_platform::{OwnedLedger, without_groups};
+
+use super::client::Client;
+use super::reader::{Ending, Order};
+
+const BATCH_BYTES: usize = 512 << 10;
+/// A user can stall the reader of their own ledger, and must not hold up everyone else's. The next sync goes on.
+const TIME_FOR_ONE_LEDGER: Duration = Duration::from_secs(180);
+
+/// Returns where the ledger ends, and adds the records that the server stored to `stored`.
+pub fn upload(
+    client: &Client,
+    state: &State,
+    ledger: &OwnedLedger,
+    with_content: bool,
+    stored: &mut u64,
+) -> anyhow::Result<Option<Checkpoint>> {
+    let OwnedLedger { state_dir, account, uid, gid } = ledger.clone();
+    let heads = state.heads.iter().filter(|held| held.account == account).map(|held| held.head).collect();
+    let order = serde_json::to_string(&Order { state_dir, uid, gid, heads, with_content })?;
+    let mut command = Command::new(env::current_exe()?);
+    command
+        .args(["sync", "--read-ledger"])
+        .env_clear()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut child = without_groups(&mut command).spawn().context("cannot start the reader")?;
+    let (mut orders, lines) = child.stdin.take().zip(child.stdout.take()).context("the reader has no pipes")?;
+    thread::scope(|scope| {
+        let (_working, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let _ = finished.recv_timeout(TIME_FOR_ONE_LEDGER);
+            // It has usually ended already.
+            let _ = child.kill().and_then(|()| child.wait());
+        });
+        writeln!(orders, "{order}")?;
+        let mut lines = BufReader::new(lines);
+        let head = relay(&mut lines, |batch| client.upload(&account, batch).map(|receipt| *stored += receipt.stored))?;
+        // The mark only guides retention, so the upload stands without it. The read waits for the reader to end.
+        let _ = writeln!(orders, "stored").and_then(|()| lines.read(&mut [0]));
+        Ok(head)
+    })
+}
+
+fn relay(
+    lines: &mut impl BufRead,
+    mut send: impl FnMut(&[u8]) -> anyhow::Result<()>,
+) -> anyhow::Result<Option<Checkpoint>> {
+    let (mut batch, mut line) = (Vec::new(), Vec::new());
+    loop {
+        line.clear();
+        lines.take(MAX_UPLOAD_BYTES as u64).read_until(b'\n', &mut line)?;
+        let is_record = line.ends_with(b"\n") && line.starts_with(b"{\"v\":");
+        if !batch.is_empty() && (!is_record || batch.len() + line.len() > BATCH_BYTES) {
+            send(&batch)?;
+            batch.clear();
+        }
+        if !is_record {
+            ensure!(line.ends_with(b"\n"), "reading was cut off, or took more than 3 minutes");
+            return serde_json::from_slice::<Ending>(&line)?.map_err(|problem| anyhow!(problem));
+        }
+        batch.extend_from_slice(&line);
+    }
+}
