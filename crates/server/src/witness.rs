@@ -3,7 +3,7 @@
 //! A broken chain raises a finding but is still taken in. Otherwise one edit would end a user's audit trail.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use hookgate_fleet::wire::{AccountHead, Receipt, Report};
@@ -150,7 +150,8 @@ impl<'a> Upload<'a> {
     /// The hashes held at the places that this upload covers; none, unless it is a retry or a rewrite.
     fn already_held(&self, conn: &mut Conn, chain: &Chain) -> Result<HashMap<u64, Vec<Digest>>> {
         let mut held = HashMap::new();
-        for seq in self.lines.iter().map(|line| line.place.seq).filter(|seq| *seq <= chain.highest_seq) {
+        let places: BTreeSet<u64> = self.lines.iter().map(|line| line.place.seq).collect();
+        for &seq in places.range(..=chain.highest_seq) {
             let sql = "SELECT line FROM records WHERE chain_id = $1 AND seq = $2";
             let lines: Vec<(String,)> = conn.all(sql, &params![chain.id, seq.cast_signed()])?;
             held.insert(

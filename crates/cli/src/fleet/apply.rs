@@ -1,17 +1,19 @@
 //! Putting a bundle in force, and keeping it so.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use hookgate_fleet::{Bundle, Manifest, PublicKey};
 use hookgate_ledger::Timestamp;
-use hookgate_platform::managed_policy_path;
+use hookgate_platform::{is_elevated, let_everyone_run, managed_policy_path, weak_link};
 use hookgate_policy::Policy;
-use hookgate_settings::{Endpoint, Os, handlers};
+use hookgate_settings::{Document, Endpoint, Handler, Os, handlers};
 
 use super::{FleetDir, write_shared};
-use crate::deploy::places::Root;
+use crate::deploy::installation::Companion;
+use crate::deploy::places::{Root, Scope, read_if_there};
+use crate::deploy::wrapper;
 
 const LAST_GOOD: &str = "bundle.json";
 
@@ -21,13 +23,6 @@ pub struct Deployment<'a> {
     keys: &'a [PublicKey],
     /// The last good bundle. It stays in force when it expires.
     pub held: Option<Manifest>,
-}
-
-/// A managed file as a bundle has it.
-struct Wanted {
-    name: &'static Path,
-    file: PathBuf,
-    text: String,
 }
 
 impl<'a> Deployment<'a> {
@@ -48,15 +43,18 @@ impl<'a> Deployment<'a> {
     /// Puts back the files that differ from the bundle held, and says which did.
     pub fn mend(&self) -> anyhow::Result<Vec<String>> {
         let (Some(held), mut drift) = (&self.held, Vec::new()) else { return Ok(Vec::new()) };
-        for Wanted { name, file, text } in self.files(held)? {
-            let what = match fs::read(&file) {
-                Ok(present) if present == text.as_bytes() => continue,
-                Ok(_) => "had been edited",
-                Err(_) => "was missing",
+        for file in self.files(held)? {
+            if let Some(open) = (self.root.is_this_machine() && is_elevated()).then(|| weak_link(&file.path)).flatten()
+            {
+                drift.push(format!("a user can write {}", open.display()));
+            }
+            let what = match self.read(&file) {
+                Some(present) if present == file.bytes => continue,
+                Some(_) => "had been edited",
+                None => "was missing",
             };
-            let mended =
-                write_shared(&file, text.as_bytes()).map_or_else(|error| format!("{error:#}"), |()| "put back".into());
-            drift.push(format!("{} {what}: {mended}", name.display()));
+            let mended = self.write(&file).map_or_else(|error| format!("{error:#}"), |()| "put back".into());
+            drift.push(format!("{} {what}: {mended}", file.path.display()));
         }
         drift.extend(self.check_binary(held).err().map(|error| error.to_string()));
         self.compile();
@@ -70,14 +68,16 @@ impl<'a> Deployment<'a> {
         load(&manifest).with_context(|| format!("this hookgate cannot load bundle {}", manifest.version))?;
         self.check_binary(&manifest)?;
         let files = self.files(&manifest)?;
-        let before: Vec<_> = files.iter().map(|wanted| fs::read(&wanted.file).ok()).collect();
-        // The policy goes first, so that the settings never name one that is not there. Keeping the bundle is the
-        // commit: after a crash before it, the next sync puts the last good files back and starts again.
-        let written = files.iter().try_for_each(|wanted| write_shared(&wanted.file, wanted.text.as_bytes()));
+        let before: Vec<_> = files.iter().map(|file| self.read(file)).collect();
+        // Keeping the bundle is the commit: after a crash before it, the next sync puts the last good files back.
+        let written = files.iter().try_for_each(|file| self.write(file));
         if let Err(error) = written.and_then(|()| self.dir.write(LAST_GOOD, text)) {
-            for (Wanted { file, .. }, before) in files.iter().zip(before).rev() {
+            for (file, before) in files.into_iter().zip(before).rev() {
                 // What cannot be undone now is mended by the next sync.
-                let _ = before.map_or_else(|| Ok(fs::remove_file(file)?), |bytes| write_shared(file, &bytes));
+                let _ = match before {
+                    Some(bytes) => self.write(&Companion { bytes, ..file }),
+                    None => self.root.locate(&file.path).and_then(|path| Ok(fs::remove_file(path)?)),
+                };
             }
             return Err(error);
         }
@@ -86,14 +86,30 @@ impl<'a> Deployment<'a> {
         Ok(())
     }
 
-    /// The settings are a drop-in, which leaves the machine's other managed settings to their owner.
-    fn files(&self, manifest: &Manifest) -> anyhow::Result<[Wanted; 2]> {
-        let wanted = |name: &'static Path, text| anyhow::Ok(Wanted { name, file: self.root.locate(name)?, text });
-        let settings = serde_json::to_string_pretty(settings(manifest)?)? + "\n";
-        Ok([
-            wanted(managed_policy_path(), manifest.policy.clone())?,
-            wanted(Os::current().drop_in().as_ref(), settings)?,
-        ])
+    /// In the order of writing. The settings come last, so that they never name a file that is not there yet; they
+    /// are a drop-in, which leaves the machine's other managed settings to their owner.
+    fn files(&self, manifest: &Manifest) -> anyhow::Result<Vec<Companion>> {
+        let plain = |path: &Path, text: String| Companion { path: path.into(), bytes: text.into(), is_program: false };
+        let (mut files, mut settings) =
+            (vec![plain(managed_policy_path(), manifest.policy.clone())], settings(manifest)?.clone());
+        let needs_wrapper = load(manifest).is_ok_and(|policy| wrapper::is_needed(self.root, Scope::Managed, &policy));
+        if let Some(endpoint) = handlers(&settings).iter().find_map(Handler::endpoint).filter(|_| needs_wrapper) {
+            let others = read_if_there(&self.root.locate(&Scope::Managed.settings_file()?)?)?.unwrap_or_default();
+            let others = Document::parse(&others).map(|document| document.settings().clone()).unwrap_or_default();
+            files.extend(wrapper::add(self.root, Scope::Managed, &endpoint, &others, &mut settings)?);
+        }
+        files.push(plain(Os::current().drop_in().as_ref(), serde_json::to_string_pretty(&settings)? + "\n"));
+        Ok(files)
+    }
+
+    fn read(&self, file: &Companion) -> Option<Vec<u8>> {
+        fs::read(self.root.locate(&file.path).ok()?).ok()
+    }
+
+    fn write(&self, file: &Companion) -> anyhow::Result<()> {
+        let path = self.root.locate(&file.path)?;
+        write_shared(&path, &file.bytes)?;
+        Ok(if file.is_program { let_everyone_run(&path) } else { Ok(()) }?)
     }
 
     /// Settings that name a missing binary refuse every call.

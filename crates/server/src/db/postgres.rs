@@ -1,8 +1,10 @@
 //! The database that replicas share.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use postgres::config::{Host, SslMode};
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config};
 use rustls::{ClientConfig, RootCertStore};
@@ -15,7 +17,14 @@ use super::{Conn, Driver, Hold, Lock, Param, params};
 const LOCK_SPACE: i64 = 0x686f_6f6b << 32;
 
 pub fn connector(url: &str) -> Result<impl Fn() -> Result<Conn> + Send + Sync + 'static> {
+    // The certificate is checked in full whenever TLS is used, and the driver knows that mode by one name only.
+    let url = url.replace("sslmode=verify-full", "sslmode=require");
     let mut config: Config = url.parse().context("--database-url is not a PostgreSQL URL")?;
+    let is_remote = |host: &Host| matches!(host, Host::Tcp(name) if name != "localhost" && !name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()));
+    // A stock local PostgreSQL offers TLS with a certificate that nobody signed.
+    if config.get_ssl_mode() == SslMode::Prefer && !config.get_hosts().iter().any(is_remote) {
+        config.ssl_mode(SslMode::Disable);
+    }
     config.application_name("hookgate-server").connect_timeout(Duration::from_secs(5));
     config.tcp_user_timeout(Duration::from_secs(30)).keepalives_idle(Duration::from_secs(30));
     let mut roots = RootCertStore::empty();

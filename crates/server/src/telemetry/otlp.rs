@@ -98,10 +98,10 @@ impl Encoding {
     fn decode<T: Message + Default + DeserializeOwned>(self, body: &[u8]) -> Outcome<T> {
         let messages = match self {
             Self::Protobuf => count_messages(body, 32),
-            Self::Json => body.iter().filter(|byte| matches!(byte, b'{' | b'[')).count(),
+            Self::Json => body.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count(),
         };
         if messages > MAX_MESSAGES {
-            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "the export has over 200,000 nested messages"));
+            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "the export has over 200,000 values"));
         }
         let decoded = match self {
             Self::Protobuf => T::decode(body).map_err(|error| error.to_string()),

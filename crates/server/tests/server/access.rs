@@ -13,7 +13,7 @@ use nix::unistd::Pid;
 use serde_json::json;
 
 use crate::machine::{Machine, stderr, succeeded};
-use crate::support::{Chain, Database, Host, Server, eventually};
+use crate::support::{Chain, Database, Host, Server, eventually, make_certificate};
 
 on_both!(
     each_route_takes_its_own_role_and_no_other,
@@ -149,9 +149,9 @@ fn plain_http_is_for_loopback_only() {
 #[ignore = "needs OpenSSL; run scripts/test"]
 fn a_host_syncs_over_tls_only_with_a_server_that_it_trusts() {
     let (database, machine) = (Database::sqlite(), Machine::new());
-    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -days 2 \
-        -subj /CN=fleet -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-    succeeded(Command::new("openssl").args(request.split_whitespace()).current_dir(machine.path("")).output().unwrap());
+    let mut openssl = Command::new("openssl");
+    openssl.current_dir(machine.path(""));
+    make_certificate(openssl);
     machine.write("token", &Server::start(&database, &[]).issue(&json!({ "role": "enroll", "name": "test" })));
     let [cert, key] = ["cert.pem", "key.pem"].map(|name| machine.path(name).display().to_string());
     let server = Server::start(&database, &["--tls-cert", &cert, "--tls-key", &key]);

@@ -43,7 +43,7 @@ impl Browser {
             "--hide-scrollbars",
         ]);
         args.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
-        let wanted = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "ALL" }, "timeouts": { "implicit": 30_000 } });
+        let wanted = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "WARNING" }, "timeouts": { "implicit": 30_000 } });
         let session = browser.command("/session", &json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session.url += &format!("/session/{}", session["sessionId"].as_str().unwrap());
         browser

@@ -132,6 +132,20 @@ fn a_bundle_that_cannot_be_written_whole_changes_nothing() {
 }
 
 #[test]
+fn a_policy_that_redacts_brings_the_shell_wrapper_and_keeps_the_machines_own_prefix() {
+    let database = Database::sqlite();
+    let server = Server::start(&database, &[]);
+    let machine = Machine::enrolled(&server, "default");
+    machine.write(Os::current().managed_settings(), r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/opt/audit"}}"#);
+    server.publish(&machine.sign(1, &format!("{OPEN}[output]\nredact = true\n"), &[]), "default").ok();
+    assert_eq!([machine.sync().1["drift"].take(), machine.sync().1["drift"].take()], [json!([]), json!([])]);
+    let settings: Value = serde_json::from_str(&machine.read(Os::current().drop_in())).unwrap();
+    let script = settings["env"]["CLAUDE_CODE_SHELL_PREFIX"].as_str().unwrap();
+    assert!(machine.read(script).ends_with(" --inner='/opt/audit' -- \"$@\"\n"));
+    assert_eq!(machine.path(script).metadata().unwrap().permissions().mode() & 0o777, 0o755);
+}
+
+#[test]
 fn a_bundle_that_expires_stays_enforced_and_raises_a_finding() {
     let database = Database::sqlite();
     let server = Server::start(&database, &[]);

@@ -93,6 +93,13 @@ fn as_owner(program: impl AsRef<Path>, folder: &Path) -> Command {
     command
 }
 
+/// Has `openssl` write `cert.pem` and `key.pem` for 127.0.0.1 in its current folder.
+pub fn make_certificate(mut openssl: Command) {
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -days 2 \
+        -subj /CN=fleet -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+    assert!(openssl.args(request.split_whitespace()).output().expect("no OpenSSL; run scripts/test").status.success());
+}
+
 impl Cluster {
     pub fn start(settings: &str) -> Self {
         let folder = TempDir::with_prefix("hookgate-postgres-").unwrap().keep();
@@ -114,6 +121,17 @@ impl Cluster {
         fs::write(cluster.folder.join("data/postgresql.auto.conf"), format!("{own}\n{settings}\n")).unwrap();
         cluster.run("pg_ctl", "start -D data -l log -w -t 300");
         cluster
+    }
+
+    /// Turns on TLS under a self-signed certificate for 127.0.0.1, and returns the certificate's file.
+    pub fn offer_tls(&self) -> PathBuf {
+        make_certificate(as_owner("openssl", &self.folder));
+        let [cert, key] = ["cert.pem", "key.pem"].map(|name| self.folder.join(name));
+        let settings = format!("ssl = on\nssl_cert_file = '{}'\nssl_key_file = '{}'\n", cert.display(), key.display());
+        let file = self.folder.join("data/postgresql.auto.conf");
+        fs::write(&file, fs::read_to_string(&file).unwrap() + &settings).unwrap();
+        self.crash_and_restart();
+        cert
     }
 
     fn run(&self, name: &str, arguments: &str) {

@@ -6,7 +6,7 @@ mod server;
 
 use std::time::{Duration, Instant};
 
-pub use database::{Cluster, Database};
+pub use database::{Cluster, Database, make_certificate};
 pub use host::{Chain, Host, decision, event, logs, tool_result};
 use serde_json::Value;
 pub use server::{Caller, Server, bundle};
