@@ -117,11 +117,14 @@ fn compile<'a>(path: &'a str, table: &'a Table, has_subcommands: bool) -> Result
 
 fn option(text: &str) -> Result<KnownOption<'_>> {
     let Some((spellings, value)) = text.split_once('=') else {
-        return Ok(KnownOption { spellings: text, role: None, attached_only: false });
+        return Ok(KnownOption { spellings: text, role: None, second_role: None, attached_only: false });
     };
-    let name = value.trim_start_matches('?');
+    let (name, second_role) = match value.split_once(',') {
+        Some((first, second)) => (first, Some(role(second)?)),
+        None => (value.trim_start_matches('?'), None),
+    };
     let role = if name.is_empty() { Role::Text } else { role(name)? };
-    Ok(KnownOption { spellings, role: Some(role), attached_only: value.starts_with('?') })
+    Ok(KnownOption { spellings, role: Some(role), second_role, attached_only: value.starts_with('?') })
 }
 
 fn role(name: &str) -> Result<Role> {

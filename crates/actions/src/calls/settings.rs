@@ -4,7 +4,7 @@ use hookgate_protocol::{Event, Payload, parse_json};
 use serde_json::Value;
 
 use crate::collector::Collector;
-use crate::{EffectKind, paths};
+use crate::{EffectKind, Host, paths};
 
 const MAX_SETTINGS_BYTES: usize = 8 << 20;
 /// `install` leaves this beside the settings that it changed, and `uninstall` takes it away.
@@ -34,7 +34,8 @@ pub fn changed(out: &mut Collector, cwd: &str, payload: &Payload) {
         out.effect(EffectKind::GateWeakened, "disableAllHooks");
     }
     for (name, value) in settings.get("env").and_then(Value::as_object).into_iter().flatten() {
-        let is_own_wrapper = name == "CLAUDE_CODE_SHELL_PREFIX" && value.as_str().is_some_and(is_hookgate);
+        let is_own_wrapper =
+            name == "CLAUDE_CODE_SHELL_PREFIX" && value.as_str().is_some_and(|path| is_own(out.host, path));
         if RISKY_VARIABLES.split(' ').any(|risky| risky == name) && !is_own_wrapper && value != "" {
             out.effect(EffectKind::GateWeakened, &format!("env.{name}"));
         }
@@ -48,6 +49,13 @@ pub fn changed(out: &mut Collector, cwd: &str, payload: &Payload) {
     {
         out.effect(EffectKind::GateWeakened, &format!("hookgate's {} hook is gone or narrowed", event.name()));
     }
+}
+
+fn is_own(host: &Host, path: &str) -> bool {
+    let path = paths::tidy(&paths::join("/", path));
+    is_hookgate(&path)
+        || paths::file_name(paths::parent(&path)) == "hookgate"
+        || host.own_paths().iter().any(|own| paths::is_within(&path, own))
 }
 
 fn is_hookgate(command: &str) -> bool {

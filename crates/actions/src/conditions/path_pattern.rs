@@ -252,12 +252,13 @@ fn fit(wanted: &str, name: &str, certainty: Certainty) -> Fit {
     }
     let fixed = name.replace(marks::is_mark, "");
     let example = wanted.replace('*', "");
+    let stem = fixed.split('.').next().unwrap_or_default();
     let is_broad = fixed.is_empty() || (name.starts_with(marks::is_mark) && fixed.starts_with('.'));
     if glob::matches(wanted, &fixed, Case::Ignored) {
         Fit::Aimed
     } else if !glob::matches(&marks::as_glob(name), &example, Case::Ignored) {
         Fit::No
-    } else if is_broad || (fixed.len() < 3 && !fixed.starts_with('.')) || name.starts_with(marks::is_hole) {
+    } else if is_broad || (stem.len() < 3 && !fixed.starts_with('.')) || name.starts_with(marks::is_hole) {
         Fit::Loose
     } else {
         Fit::Aimed

@@ -27,6 +27,8 @@ struct Frame<'c> {
     value: Option<String>,
     /// Written without parentheses, so it ends with the statement.
     bare: bool,
+    /// The value is only tested, so a secret in it is not shown.
+    tested: bool,
 }
 
 impl Frame<'_> {
@@ -38,7 +40,9 @@ impl Frame<'_> {
     }
 
     fn end_argument(&mut self) {
-        self.arguments.extend(self.value.take());
+        let tested = std::mem::take(&mut self.tested);
+        self.arguments
+            .extend(self.value.take().map(|value| if tested { value.replace(marks::SECRET, "") } else { value }));
     }
 }
 
@@ -79,6 +83,16 @@ impl<'code> Reader<'_, '_, '_, 'code> {
                     self.frame.append(&output);
                 }
                 Token::Text(text) | Token::Backticks(text) => self.frame.append(text),
+                Token::Name("is" | "not") | Token::Sign('!') => self.frame.tested = true,
+                Token::Sign('=') if tokens.first() == Some(token) => self.frame.tested = true,
+                Token::Sign('?') if tokens.first() == Some(token) => _ = tokens.split_off_first(),
+                Token::Sign('?') if tokens.first() != Some(&Token::Sign('.')) => self.frame.tested = true,
+                // awk's redirects.
+                Token::Sign(sign @ ('<' | '>')) if self.frame.bare => {
+                    if let Some(Token::Text(path)) = tokens.first() {
+                        self.touch(path, if *sign == '<' { Access::Read } else { Access::Overwrite }, false);
+                    }
+                }
                 Token::Name(name) => self.name(name, after_dot, &mut tokens),
                 Token::Sign('(' | '[' | '{') => self.open("", None, false),
                 Token::Sign(')' | ']' | '}') => {
@@ -100,7 +114,8 @@ impl<'code> Reader<'_, '_, '_, 'code> {
 
     fn name(&mut self, name: &'code str, after_dot: bool, rest: &mut &[Token<'code>]) {
         match (name, *rest) {
-            ("environ" | "env" | "ENV", _) if after_dot || name == "ENV" => self.environment(rest),
+            ("environ" | "env", _) if after_dot => self.environment(rest),
+            ("ENV" | "ENVIRON", _) => self.environment(rest),
             (_, [Token::Sign('('), after @ ..]) => {
                 *rest = after;
                 let receiver = if after_dot { self.frame.value.take() } else { None };
@@ -113,8 +128,8 @@ impl<'code> Reader<'_, '_, '_, 'code> {
             }
             (_, [Token::Name("in" | "of"), ..]) => self.assigned = Some(name),
             (
-                "system" | "exec" | "unlink" | "open" | "read" | "rm_rf" | "rm_r" | "puts" | "print",
-                [Token::Text(_) | Token::Name(_), ..],
+                "system" | "exec" | "unlink" | "open" | "read" | "rm_rf" | "rm_r" | "puts" | "print" | "getline",
+                [Token::Text(_) | Token::Name(_) | Token::Sign('<' | '>'), ..],
             ) => {
                 self.open(name, None, true);
             }
@@ -273,11 +288,13 @@ impl<'code> Reader<'_, '_, '_, 'code> {
     fn run(&mut self, words: &[String]) -> String {
         // `exec` and `run` also name methods that take no command, so text that is not one proves nothing.
         let outer = std::mem::replace(&mut self.shell.skips_syntax_errors, true);
-        let output = self.shell.subshell(|shell| match words {
+        // `env=os.environ` is no word of the command.
+        let words: Vec<String> = words.iter().filter(|word| !word.starts_with(marks::ENVIRONMENT)).cloned().collect();
+        let output = self.shell.subshell(|shell| match words.as_slice() {
             [] => String::new(),
             [first, ..] if first.starts_with([marks::UNKNOWN, marks::LOADED]) => String::new(),
             [line, ..] if line.contains(' ') || words.len() == 1 => shell.source(line, Dialect::Bash, ""),
-            _ => shell.launch(words, ""),
+            _ => shell.launch(&words, ""),
         });
         self.shell.skips_syntax_errors = outer;
         self.output += &marks::derived(&output);

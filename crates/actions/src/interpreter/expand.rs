@@ -22,7 +22,7 @@ fn elements(value: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn is_secret_variable(name: &str) -> bool {
-    let holds_password = ["DATABASE_URL", "DB_URL", "_DSN", "CONNECTION_STRING", "MONGODB_URI"];
+    let holds_password = ["DATABASE_URL", "DB_URL", "_DSN", "_PAT", "CONNECTION_STRING", "MONGODB_URI"];
     !name.contains(|c: char| c.is_ascii_lowercase())
         && (hookgate_secrets::is_secret_name(name) || holds_password.iter().any(|end| name.ends_with(end)))
 }

@@ -93,6 +93,18 @@ impl Interpreter<'_, '_> {
         }
     }
 
+    /// The `r FILE` and `w FILE` commands in sed's script.
+    fn sed_files(&mut self, call: &Invocation) {
+        for line in call.with_role(Role::Text).flat_map(str::lines) {
+            let Some((command, file)) = line.rsplit_once(' ') else { continue };
+            let before = command.trim_end_matches(['r', 'R', 'w', 'W']);
+            let follows_address = before.chars().next_back().is_none_or(|c| c.is_ascii_digit() || "/$;{".contains(c));
+            if follows_address && before.len() + 1 == command.len() {
+                self.touch(file, if command.ends_with(['r', 'R']) { Access::Read } else { Access::Overwrite }, false);
+            }
+        }
+    }
+
     /// Records the files among the arguments, and gives the contents of those that are read.
     pub(super) fn use_files(&mut self, call: &Invocation) -> Option<String> {
         let recursive = call.is_recursive();
@@ -130,6 +142,9 @@ impl Interpreter<'_, '_> {
         }
         self.copy(call, recursive);
         self.archive(call);
+        if call.path() == "sed" {
+            self.sed_files(call);
+        }
         contents
     }
 }

@@ -240,7 +240,11 @@ impl Interpreter<'_, '_> {
         let Some((role, words)) = &call.tail else {
             // A filter such as awk prints its input, whatever its code says.
             let filters = call.output() == Some(Output::Filter);
-            return output.or_else(|| Some(self.script(language?, input, &call.operands, ""))).filter(|_| !filters);
+            let output = output.or_else(|| Some(self.script(language?, input, &call.operands, "")))?;
+            if filters {
+                self.show(&output);
+            }
+            return Some(output).filter(|_| !filters);
         };
         let (first, rest) = words.split_first()?;
         Some(match role {

@@ -309,6 +309,7 @@ impl Reader<'_> {
             Some((role, value)) => self.call.arguments.push((role, value.clone())),
             None => {}
         }
+        self.call.arguments.extend(known.second_role.and_then(|role| Some((role, self.words.next()?.clone()))));
         self.call.run.options.push(GivenOption { spellings: known.spellings.to_owned(), value, certain });
     }
 }

@@ -24,6 +24,8 @@ pub struct KnownOption<'a> {
     pub spellings: &'a str,
     /// The role of its value, if it takes one.
     pub role: Option<Role>,
+    /// The role of a further value.
+    pub second_role: Option<Role>,
     pub attached_only: bool,
 }
 

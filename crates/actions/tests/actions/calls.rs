@@ -34,7 +34,7 @@ fn sql_loses_its_comments_and_strings() {
     let actions = call("mcp__db__query", &json!({ "sql": "SELECT 'a; DROP b'; -- c\nDrop/**/TABLE \"T\"" })).unwrap();
     assert_eq!(
         actions.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        ["call query on the MCP server db", "run SQL (select '')", "run SQL (drop table t)"]
+        ["call query on the MCP server db", "run SQL (select '')", "run SQL (drop table _t)"]
     );
 }
 
