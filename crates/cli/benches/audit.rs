@@ -122,8 +122,6 @@ fn main() {
             "log -n 20",
             "log --tool Bash",
             "show toolu_000000000000000000000042",
-            "stats",
-            "map",
         ] {
             time_command(&ledger, records, arguments);
         }

@@ -157,7 +157,7 @@ impl Lines {
     pub(crate) fn advance(&mut self) -> Result<bool, Error> {
         loop {
             self.line.clear();
-            let read = self.reader.as_mut().map_or(Ok(0), |reader| reader.read_until(b'\n', &mut self.line));
+            let read = self.reader.as_mut().map_or(Ok(0), |reader| read_line(reader, &mut self.line));
             let read = read.doing("read", &self.place.file)? as u64;
             if read == 0 {
                 let Some(segment) = self.waiting.pop_front() else { return Ok(false) };
@@ -209,4 +209,18 @@ fn open_part(path: &Path, start: u64, end: u64) -> std::io::Result<BufReader<Tak
     let mut file = File::open(path)?;
     file.seek(SeekFrom::Start(start))?;
     Ok(BufReader::with_capacity(128 << 10, file.take(end.saturating_sub(start))))
+}
+
+/// As `read_until`, whose search for the newline is not vectorised.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> std::io::Result<usize> {
+    loop {
+        let buffer = reader.fill_buf()?;
+        let end = memchr::memchr(b'\n', buffer).map(|newline| newline + 1);
+        let taken = end.unwrap_or(buffer.len());
+        line.extend_from_slice(buffer.get(..taken).unwrap_or(buffer));
+        reader.consume(taken);
+        if end.is_some() || taken == 0 {
+            return Ok(line.len());
+        }
+    }
 }

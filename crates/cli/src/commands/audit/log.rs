@@ -36,10 +36,11 @@ pub struct Args {
 
 pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
     let (progress, mut matcher) = (Progress::new(), args.selection.matcher());
-    // JSON has no styles to strip.
-    let out: Box<dyn Write> = if args.json { Box::new(io::stdout()) } else { Box::new(terminal::stdout()) };
+    // Stripping styles afterwards would cost a write for each piece of each line.
+    let styled = !args.json && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    let out: Box<dyn Write> = if styled { Box::new(terminal::stdout()) } else { Box::new(io::stdout()) };
     let zone = (!args.json).then(TimeZone::system);
-    let mut printer = Printer { out: progress.around(out), zone, text: String::new() };
+    let mut printer = Printer { out: progress.around(out), zone, styled, text: String::new() };
 
     let mut lines = if args.follow { ledger.lines()? } else { existing(ledger, ledger.lines()?)? };
     match args.last.or(args.follow.then_some(LINES_BEFORE_FOLLOWING)) {
@@ -93,6 +94,7 @@ struct Printer<W> {
     out: W,
     /// `None` for JSON.
     zone: Option<TimeZone>,
+    styled: bool,
     text: String,
 }
 
@@ -102,8 +104,9 @@ impl<W: Write> Printer<W> {
         text.clear();
         if let Some(zone) = &self.zone {
             let (time, outcome) = (zone.to_datetime(*time), entry.outcome());
-            let (style, event) = (outcome_style(outcome), clipped(&entry.event, 40));
-            write!(text, "{DIM}{} {:.0} {id}{DIM:#} {style}{outcome:7}{style:#} {event}", time.date(), time.time())?;
+            let (style, dim) = if self.styled { (outcome_style(outcome), DIM) } else { Default::default() };
+            let event = clipped(&entry.event, 40);
+            write!(text, "{dim}{} {:.0} {id}{dim:#} {style}{outcome:7}{style:#} {event}", time.date(), time.time())?;
             for (words, bytes) in [(entry.tool.as_deref(), 80), (entry.subject().as_deref(), 160)] {
                 if let Some(words) = words {
                     text.extend([" ", &clipped(words, bytes)]);
@@ -111,7 +114,7 @@ impl<W: Write> Printer<W> {
             }
             let remarks = remarks(entry);
             if !remarks.is_empty() {
-                write!(text, "  {DIM}[{}]{DIM:#}", clipped(&remarks.join("; "), 240))?;
+                write!(text, "  {dim}[{}]{dim:#}", clipped(&remarks.join("; "), 240))?;
             }
         } else {
             text.push_str(&printable_json(str::from_utf8(line)?));
