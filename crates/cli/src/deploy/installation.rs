@@ -16,7 +16,7 @@ use super::places::{Root, Scope, read_if_there};
 const RECORD_NAME: &str = ".hookgate-install.json";
 const RECORD_VERSION: u32 = 1;
 
-/// Kept only where removing hookgate's hooks would not be enough to undo the installation.
+/// How to undo the installation. That it exists also tells the hook to refuse settings that have lost the gate.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     version: u32,
@@ -109,8 +109,7 @@ impl<'a> Installation<'a> {
         plan: Plan,
         companions: &[Companion],
     ) -> anyhow::Result<(Vec<u8>, bool)> {
-        let before = self.without_gate();
-        let mut settings = before.clone();
+        let mut settings = self.without_gate();
         let changes =
             merge(&mut settings, addition).with_context(|| format!("{} was left as it is", self.file.display()))?;
         let content = self.document.rewritten(&settings);
@@ -124,14 +123,11 @@ impl<'a> Installation<'a> {
         if self.document.settings().is_empty() {
             self.record.blank.clone_from(&self.bytes);
         }
-        unmerge(&mut settings, &Receipt::default());
         let plan = (self.scope == Scope::Managed).then_some(plan);
-        let needs_record = plan.is_some() || self.record.blank.is_some() || settings != before;
+
         self.record = Record { version: RECORD_VERSION, changes, plan, ..self.record };
         let record = serde_json::to_vec(&self.record)?;
-        if needs_record || self.record_file.exists() {
-            writes.push((self.record_file.clone(), &record, false));
-        }
+        writes.push((self.record_file.clone(), &record, false));
         writes.push((self.file.clone(), &content, false));
         writes.retain(|(file, bytes, _)| !fs::read(file).is_ok_and(|present| present == *bytes));
         writes.iter().try_for_each(|(file, ..)| self.check_access(file))?;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
 
+const RECORD: &str = ".hookgate-install.json";
 const USER: &str = "root/home/dev/.claude/settings.json";
 const MANAGED: &str = "root/etc/claude-code/managed-settings.json";
 const POLICY: &str = "root/etc/hookgate/policy.toml";
@@ -49,7 +50,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
-fn the_hook_is_registered_with_absolute_paths_and_nothing_else_is_written() {
+fn the_hook_is_registered_with_absolute_paths_and_only_its_record_is_written_beside() {
     let scratch = Scratch::new();
     let policy = scratch.write("home/app/my policy.toml", "default = 'allow'");
     in_root(&scratch, "install --state-dir /var/state").args(["--policy", "my policy.toml"]).assert().success();
@@ -61,7 +62,10 @@ fn the_hook_is_registered_with_absolute_paths_and_nothing_else_is_written() {
         "onFailure": "block",
     });
     assert_eq!(settings(&scratch, USER)["hooks"]["PreToolUse"], json!([{ "matcher": "", "hooks": [hook] }]));
-    assert_eq!(files(&scratch.path("root")).into_keys().collect::<Vec<_>>(), [scratch.path(USER)]);
+    assert_eq!(
+        files(&scratch.path("root")).into_keys().collect::<Vec<_>>(),
+        [scratch.path(USER).with_file_name(RECORD), scratch.path(USER)]
+    );
 }
 
 #[test]
@@ -129,7 +133,9 @@ fn each_scope_has_its_own_file() {
     in_root(&scratch, "install").env("CLAUDE_CONFIG_DIR", "/srv/claude").assert().success();
     run(&scratch, "install --scope project").success();
     let project = scratch.path(&format!("root{}/.claude/settings.json", scratch.path("home/app").display()));
-    let mut expected = [project, scratch.path("root/srv/claude/settings.json")];
+    let mut expected = [project, scratch.path("root/srv/claude/settings.json")]
+        .map(|file| [file.with_file_name(RECORD), file])
+        .concat();
     expected.sort();
     assert_eq!(files(&scratch.path("root")).into_keys().collect::<Vec<_>>(), expected);
 }
