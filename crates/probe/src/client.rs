@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -147,7 +147,7 @@ fn launch(path: &Path, home: &Home, args: &[&str], run: &Run) -> Result<Report, 
     command.env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1").env("NO_PROXY", "127.0.0.1");
     command.env("CLAUDE_CODE_MAX_RETRIES", "1");
     command.envs(model_environment(&listening.url())).envs(run.env.iter().cloned());
-    match finish(&mut command, &run.input(), run.timeout) {
+    match finish(&mut command, run.input(), run.timeout) {
         Ok(Some(report)) => Ok(Report { requests: model.take_requests(), ..report }),
         Ok(None) => Err(ClientError::Timeout { path: path.to_owned(), timeout: run.timeout }),
         Err(cause) => Err(ClientError::Start { path: path.to_owned(), cause }),
@@ -155,12 +155,15 @@ fn launch(path: &Path, home: &Home, args: &[&str], run: &Run) -> Result<Report, 
 }
 
 /// Runs a command to its end, or kills it and gives `None`.
-fn finish(command: &mut Command, input: &str, timeout: Duration) -> io::Result<Option<Report>> {
+fn finish(command: &mut Command, input: String, timeout: Duration) -> io::Result<Option<Report>> {
     // Files, since a pipe would stay open for as long as any grandchild lives.
-    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
-    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    // The input is a pipe: older clients read no prompts from a file.
+    let mut child = command.stdin(Stdio::piped()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // A client that has already ended says why in its report.
+        thread::spawn(move || stdin.write_all(input.as_bytes()));
+    }
     let started = Instant::now();
     while started.elapsed() < timeout {
         if let Some(status) = child.try_wait()? {

@@ -107,7 +107,7 @@ impl Sandbox {
         let mut words: Vec<_> = variables.map(|(name, value)| quoted(&format!("{name}={value}"))).collect();
         words.extend([CLIENT].into_iter().chain(run.command_line()).map(quoted));
         self.write(CLIENT_INPUT, &run.input());
-        let script = format!("exec env {} <{CLIENT_INPUT}", words.join(" "));
+        let script = format!("cat {CLIENT_INPUT} | env {}", words.join(" "));
         let Output { exit, stdout, stderr } = self.execute(&script, run.timeout);
         // Otherwise a client that hung would pass for one that refused.
         assert!(![124, 137].contains(&exit), "the client did not finish:\n{stdout}\n{stderr}");
