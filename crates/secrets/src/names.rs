@@ -25,7 +25,7 @@ const HARMLESS_TOKENS: &str = "page next continuation pagination cancel cancella
 /// Whether a variable, key, header or option of this name holds a secret: `DB_PASSWORD`, `apiKey`, `x-auth-token`.
 pub fn is_secret_name(name: &str) -> bool {
     let is_whole = |word| name.eq_ignore_ascii_case(word);
-    meaning(name.as_bytes()).is_some() && !["pwd", "pass", "auth", "pat"].into_iter().any(is_whole)
+    meaning(name.as_bytes()).is_some() && !["pwd", "pass", "auth"].into_iter().any(is_whole)
 }
 
 pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
@@ -53,6 +53,8 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         Telling::Key if is_among(qualifier, SECRET_KEYS) => (Kind::ApiKey, !is_among(qualifier, "api access secret")),
         Telling::Key if is_shouted && head.len() > 1 && !is_among(qualifier, HARMLESS_KEYS) => (Kind::ApiKey, true),
         Telling::Key => return None,
+        // Alone, it is short for "pattern".
+        Telling::Credential if name.eq_ignore_ascii_case(b"pat") => return None,
         Telling::Credential => (Kind::Token, true),
     };
     Some(Meaning { kind, is_vague })

@@ -119,7 +119,7 @@ fn is_code(value: &[u8], style: Style) -> bool {
     let path = part(value, start..end);
     if byte(path, 0).is_ascii_digit() {
         let is_number =
-            path.starts_with(b"0x") && value.len() < 32 || "32 64".split(' ').any(|bits| is_typed(value, bits));
+            path.starts_with(b"0x") && value.len() < 32 || "16 32 64".split(' ').any(|bits| is_typed(value, bits));
         return value.len() < 6 || is_number;
     }
     if value.len() >= 20 && end == value.len() && is_random(path) && !is_wordy(path) && !path.contains(&b'_') {

@@ -143,6 +143,8 @@ fn references_code_and_messages_stay() {
         "curl -u \"$USER:$PASS\" https://a.example",
         "Authorization: Bearer $TOKEN",
         "id-token: write",
+        "let pat = \"~\";",
+        "const NEW_PASSWORD: u16 = 4097u16;",
         "arn:aws:secretsmanager:r:1:secret:shop-Ab12Cd34Ef",
         "Authorization: Bearer ACCESS_TOKEN",
         "pub const NO_TOKEN: Status = 0xC000007C_u32 as _;",
