@@ -54,6 +54,8 @@ pub struct Run {
     pub(crate) options: Vec<GivenOption>,
     /// Standard input, as far as the command spells it out.
     pub(crate) input: String,
+    /// `NAME=value` for what the command itself puts into the program's environment.
+    pub(crate) variables: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -249,7 +249,8 @@ pub fn selection(folder: &str, glob: &str) -> Vec<String> {
     for one in glob::alternatives(glob).unwrap_or_else(|| vec!["*".to_owned(), ".*".to_owned()]) {
         let name = marks::globbed(one.trim_start_matches("./"));
         // These globs, unlike the shell's, let `*` match a leading dot.
-        let hidden = name.rsplit('/').next().and_then(|last| last.strip_prefix(marks::STAR));
+        let last = name.rsplit('/').next().filter(|last| !marks::is_keyword_search(last) || last.contains("env"));
+        let hidden = last.and_then(|last| last.strip_prefix(marks::STAR));
         let hidden =
             hidden.map(|rest| rest.trim_start_matches('.')).filter(|rest| rest.starts_with(char::is_alphanumeric));
         selected.extend(hidden.map(|rest| format!("{folder}/{}/.{rest}", marks::ANY_DEPTH)));

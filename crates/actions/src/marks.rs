@@ -38,6 +38,11 @@ pub fn is_literal(text: &str) -> bool {
     !text.bytes().any(|byte| is_mark(byte.into()))
 }
 
+/// A name such as `*key*`, which is aimed at no kind of file.
+pub fn is_keyword_search(name: &str) -> bool {
+    name.starts_with(STAR) && name.ends_with(STAR) && !name.contains('.')
+}
+
 /// The text with its wildcards as they were typed.
 pub fn unglobbed(text: &str) -> String {
     text.replace(STAR, "*").replace(ONE, "?")

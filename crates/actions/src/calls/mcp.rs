@@ -4,7 +4,7 @@ use hookgate_shell::Dialect;
 use serde_json::{Map, Value};
 
 use crate::action::Access;
-use crate::collector::Collector;
+use crate::collector::{Collector, selection};
 use crate::interpreter::Interpreter;
 use crate::{Action, EffectKind, inline, paths, urls};
 
@@ -36,6 +36,7 @@ struct Call<'a, 'h> {
     /// The server's name and the tool's.
     whole: Name,
     recursive: bool,
+    is_shell: bool,
 }
 
 pub fn call(out: &mut Collector, cwd: &str, server: &str, tool: &str, input: &Value) {
@@ -46,7 +47,10 @@ pub fn call(out: &mut Collector, cwd: &str, server: &str, tool: &str, input: &Va
     let recursive = input.get("recursive") == Some(&Value::Bool(true)) || name.has("dir directory folder tree grep");
     let cwd = paths::tidy(&paths::join(cwd, folder.unwrap_or(".")));
     let whole = Name::new(&format!("{server} {tool}"));
-    Call { out, cwd, tool: name, whole, recursive }.value(&Name::new(""), input);
+    let language = Name::new(input.get("language").and_then(Value::as_str).unwrap_or_default());
+    let is_shell =
+        whole.has("bash shell sh zsh terminal tmux powershell pwsh ssh") || language.has("bash shell sh zsh");
+    Call { out, cwd, tool: name, whole, recursive, is_shell }.value(&Name::new(""), input);
 }
 
 impl Call<'_, '_> {
@@ -71,8 +75,7 @@ impl Call<'_, '_> {
     }
 
     fn text(&mut self, key: &Name, text: &str) {
-        let is_shell = self.whole.has("bash shell sh zsh terminal powershell pwsh ssh");
-        if key.has("command cmd commandline") || (is_shell && key.has("script code input")) {
+        if key.has("command cmd commandline") || (self.is_shell && key.has("script code input keys")) {
             let windows = self.whole.has("powershell pwsh");
             return super::shell(self.out, &self.cwd, text, if windows { Dialect::PowerShell } else { Dialect::Bash });
         }
@@ -83,8 +86,18 @@ impl Call<'_, '_> {
         if !self.whole.has("file filesystem fs edit replace") {
             self.out.secrets(EffectKind::SecretSent, text);
         }
-        if key.has("sql statement") || (key.has("query") && !self.tool.has("search find docs")) {
+        let is_database =
+            self.whole.has("query sql execute exec run db database migration postgres mysql sqlite supabase");
+        if key.has("sql statement") || (key.has("query") && is_database && !self.tool.has("search find docs")) {
             self.out.sql(text);
+        } else if key.has("patch diff") && self.tool.has("apply patch") && text.contains('\n') {
+            Interpreter::new(self.out, &self.cwd).patch(text);
+        } else if key.has("glob include") && self.tool.has("grep read") && !text.starts_with('!') {
+            for path in selection(".", text) {
+                self.out.tool_file(&self.cwd, &path, self.access(key), false);
+            }
+        } else if let Some((_, path)) = text.split_once(':').filter(|_| key.has("revision rev ref object")) {
+            self.out.tool_file(&self.cwd, path, Access::Read, false);
         } else if key.has("code script") && self.tool.has("run execute exec eval evaluate repl") {
             let mut shell = Interpreter::new(self.out, &self.cwd);
             let output = inline::follow(&mut shell, text, &[], "");

@@ -36,6 +36,8 @@ struct CommandTable {
     operand: Option<Patterns>,
     /// Any operand, any option's value, or the text given on standard input.
     text: Option<Patterns>,
+    /// `NAME=value`, for a variable that the command itself sets for the program.
+    variable: Option<Patterns>,
 }
 
 impl From<Patterns> for CommandTable {
@@ -82,6 +84,7 @@ impl CommandCondition {
             && wanted.option.as_ref().is_none_or(|options| options.hold(run, certainty))
             && !wanted.without.as_ref().is_some_and(|names| names.0.iter().any(is_given))
             && wanted.text.as_ref().is_none_or(|wanted| texts(run).any(|text| is_text(wanted, text)))
+            && wanted.variable.as_ref().is_none_or(|wanted| run.variables.iter().any(|set| is_text(wanted, set)))
     }
 }
 

@@ -253,7 +253,9 @@ fn fit(wanted: &str, name: &str, certainty: Certainty) -> Fit {
     let fixed = name.replace(marks::is_mark, "");
     let example = wanted.replace('*', "");
     let stem = fixed.split('.').next().unwrap_or_default();
-    let is_broad = fixed.is_empty() || (name.starts_with(marks::is_mark) && fixed.starts_with('.'));
+    let is_broad = fixed.is_empty()
+        || marks::is_keyword_search(name)
+        || (name.starts_with(marks::is_mark) && fixed.starts_with('.'));
     if glob::matches(wanted, &fixed, Case::Ignored) {
         Fit::Aimed
     } else if !glob::matches(&marks::as_glob(name), &example, Case::Ignored) {

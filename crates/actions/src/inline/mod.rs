@@ -11,7 +11,7 @@ use hookgate_shell::Dialect;
 
 use self::tokens::Token;
 use crate::action::Access;
-use crate::interpreter::Interpreter;
+use crate::interpreter::{Interpreter, is_short, may_select_secrets};
 use crate::{EffectKind, marks, urls};
 
 /// Longer strings are documents, not paths or commands worth carrying through variables.
@@ -29,6 +29,8 @@ struct Frame<'c> {
     bare: bool,
     /// The value is only tested, so a secret in it is not shown.
     tested: bool,
+    /// The `a` of `a if test else b`.
+    before_test: Option<String>,
 }
 
 impl Frame<'_> {
@@ -41,8 +43,11 @@ impl Frame<'_> {
 
     fn end_argument(&mut self) {
         let tested = std::mem::take(&mut self.tested);
-        self.arguments
-            .extend(self.value.take().map(|value| if tested { value.replace(marks::SECRET, "") } else { value }));
+        self.arguments.extend(
+            self.value
+                .take()
+                .map(|value| if tested { value.replace([marks::SECRET, marks::ENVIRONMENT], "") } else { value }),
+        );
     }
 }
 
@@ -53,24 +58,59 @@ struct Reader<'r, 'c, 'h, 'code> {
     outer: Vec<Frame<'code>>,
     assigned: Option<&'code str>,
     output: String,
+    /// The database that was last opened is in memory, so its statements lose nothing.
+    in_memory: bool,
+    /// The code loads nothing whose `exec` starts a process, so `.exec()` is that of a regular expression.
+    exec_is_a_search: bool,
 }
 
 /// Records what the code does, and gives its output.
 pub fn follow(shell: &mut Interpreter, code: &str, arguments: &[String], input: &str) -> String {
+    output_and_value(shell, code, arguments, input).0
+}
+
+/// As `follow`, for code whose last value is printed too.
+pub fn follow_expression(shell: &mut Interpreter, code: &str, arguments: &[String], input: &str) -> String {
+    let (output, value) = output_and_value(shell, code.trim_end_matches([';', ' ', '\n']), arguments, input);
+    output + &marks::derived(&value)
+}
+
+fn output_and_value(shell: &mut Interpreter, code: &str, arguments: &[String], input: &str) -> (String, String) {
     if code.trim_start().starts_with(marks::DOWNLOADED) {
         shell.out.effect(EffectKind::DownloadedCode, "");
     }
     if !shell.out.spend(4 * code.len()) {
-        return String::new();
+        return Default::default();
     }
     let mut variables = BTreeMap::from([("stdin", marks::derived(input)), ("STDIN", marks::derived(input))]);
     variables
         .extend(arguments.first().into_iter().flat_map(|first| [("argv", first.clone()), ("ARGV", first.clone())]));
-    let runs_backticks = !["const ", "let ", "require(", "console.", "=>"].iter().any(|sign| code.contains(sign));
-    let mut reader =
-        Reader { shell, variables, frame: Frame::default(), outer: Vec::new(), assigned: None, output: String::new() };
+    let runs_backticks = !shell.backticks_are_text
+        && !["const ", "let ", "require(", "console.", "=>"].iter().any(|sign| code.contains(sign));
+    let exec_is_a_search = shell.backticks_are_text && !code.contains("child_process") && !code.contains("shelljs");
+    let mut reader = Reader {
+        shell,
+        variables,
+        frame: Frame::default(),
+        outer: Vec::new(),
+        assigned: None,
+        output: String::new(),
+        in_memory: false,
+        exec_is_a_search,
+    };
     reader.read(&tokens::tokens(code), runs_backticks);
-    marks::derived(&reader.output)
+    reader.frame.end_argument();
+    (marks::derived(&reader.output), reader.frame.arguments.pop().unwrap_or_default())
+}
+
+/// What follows the `[` of `key[:4]` or `key[-4:]`.
+fn is_short_slice(tokens: &[Token]) -> bool {
+    match tokens {
+        [Token::Sign(':'), Token::Name(count), ..] | [Token::Sign('-'), Token::Name(count), Token::Sign(':'), ..] => {
+            is_short(count)
+        }
+        _ => false,
+    }
 }
 
 impl<'code> Reader<'_, '_, '_, 'code> {
@@ -84,6 +124,14 @@ impl<'code> Reader<'_, '_, '_, 'code> {
                 }
                 Token::Text(text) | Token::Backticks(text) => self.frame.append(text),
                 Token::Name("is" | "not") | Token::Sign('!') => self.frame.tested = true,
+                Token::Name("if") => self.frame.before_test.clone_from(&self.frame.value),
+                Token::Name("else") if !self.frame.callee.is_empty() => {
+                    self.frame.value = self.frame.before_test.take()
+                }
+                Token::Sign('[') if is_short_slice(tokens) => {
+                    self.frame.value = self.frame.value.take().map(|value| value.replace(marks::SECRET, ""));
+                    self.open("", None, false);
+                }
                 Token::Sign('=') if tokens.first() == Some(token) => self.frame.tested = true,
                 Token::Sign('?') if tokens.first() == Some(token) => _ = tokens.split_off_first(),
                 Token::Sign('?') if tokens.first() != Some(&Token::Sign('.')) => self.frame.tested = true,
@@ -115,7 +163,23 @@ impl<'code> Reader<'_, '_, '_, 'code> {
     fn name(&mut self, name: &'code str, after_dot: bool, rest: &mut &[Token<'code>]) {
         match (name, *rest) {
             ("environ" | "env", _) if after_dot => self.environment(rest),
+            ("ENVIRON", [Token::Sign('['), Token::Name(_), ..]) => self.frame.append(&marks::ENVIRONMENT.to_string()),
             ("ENV" | "ENVIRON", _) => self.environment(rest),
+            ("os", [Token::Sign('.'), Token::Name("replace"), Token::Sign('('), after @ ..]) => {
+                *rest = after;
+                self.open("rename", None, false);
+            }
+            ("exec", [Token::Sign('('), after @ ..]) if after_dot && self.exec_is_a_search => {
+                *rest = after;
+                self.open("search", None, false);
+            }
+            ("as", [Token::Name(variable), ..]) => {
+                self.variables.extend(self.frame.value.take().map(|value| (*variable, value)));
+            }
+            ("0", _) if matches!(self.frame.callee, "open" | "readFileSync") && self.frame.arguments.is_empty() => {
+                self.name("stdin", false, rest);
+            }
+            ("p" | "pp", [Token::Name("ENV"), ..]) => self.open("print", None, true),
             (_, [Token::Sign('('), after @ ..]) => {
                 *rest = after;
                 let receiver = if after_dot { self.frame.value.take() } else { None };
@@ -133,10 +197,21 @@ impl<'code> Reader<'_, '_, '_, 'code> {
             ) => {
                 self.open(name, None, true);
             }
+            ("dotenv", [Token::Sign('.'), Token::Name("config"), ..]) => self.frame.value = Some(name.to_owned()),
+            ("length" | "error", _) if after_dot => self.frame.tested = true,
             ("home", _) if after_dot => self.frame.append("~"),
             _ => {
                 let known = self.variables.get(name).filter(|_| !after_dot || matches!(name, "stdin" | "argv"));
-                known.into_iter().for_each(|value| self.frame.append(value));
+                match (known, *rest) {
+                    (Some(value), _) => self.frame.append(value),
+                    // `folder + "/build"` is not at the root.
+                    (None, [Token::Sign('+'), Token::Text(text), ..])
+                        if text.len() > 1 && self.frame.value.is_none() =>
+                    {
+                        self.frame.append(if text.starts_with('/') { "." } else { "" });
+                    }
+                    (None, _) => {}
+                }
             }
         }
     }
@@ -150,8 +225,20 @@ impl<'code> Reader<'_, '_, '_, 'code> {
                 *rest = after;
                 return self.open("getenv", None, false);
             }
+            [Token::Sign('.'), Token::Name("toObject" | "to_h"), Token::Sign('('), Token::Sign(')'), after @ ..] => {
+                *rest = after;
+                return self.frame.append(&marks::ENVIRONMENT.to_string());
+            }
+            [Token::Sign('.'), Token::Name("items"), after @ ..] => {
+                let is_harmless = |token: &Token| matches!(token, Token::Text(text) if !may_select_secrets(text));
+                let mut filter = after.iter().take(24).skip_while(|token| **token != Token::Name("if"));
+                if let Some(value) = self.assigned.take().filter(|_| !filter.any(is_harmless)) {
+                    self.variables.insert(value, marks::ENVIRONMENT.to_string());
+                }
+                return;
+            }
             [Token::Sign('.'), Token::Name(name), ..] => (*name, 2),
-            [Token::Sign(')'), ..] if self.frame.value.is_none() => {
+            [] | [Token::Sign(')'), ..] if self.frame.value.is_none() => {
                 return self.frame.append(&marks::ENVIRONMENT.to_string());
             }
             _ => return,
@@ -211,8 +298,25 @@ impl<'code> Reader<'_, '_, '_, 'code> {
                 return first.map(|_| values.iter().map(|value| value.as_str()).collect::<Vec<_>>().join("/"));
             }
             "home" | "homedir" => return Some("~".to_owned()),
+            "mkdtemp" | "TemporaryDirectory" | "mktmpdir" | "makeTempDir" => {
+                return Some("/tmp/tmp.XXXXXXXXXX".to_owned());
+            }
+            "tmpdir" | "gettempdir" => return Some("/tmp".to_owned()),
+            "getenv" if first.is_none() && self.frame.callee == "print_r" => {
+                return Some(marks::ENVIRONMENT.to_string());
+            }
             "getenv" => return Some(self.shell.environment(first?)),
-            "print" | "puts" | "log" | "pprint" | "printf" => self.output += &marks::derived(&all()),
+            "open" | "readFile" if first.is_some_and(|text| text.starts_with(marks::DOWNLOADED)) => {
+                return first.map(str::to_owned);
+            }
+            "require" if first == Some("dotenv") => return first.map(str::to_owned),
+            "config" if first == Some("dotenv") => return Some(marks::ENVIRONMENT.to_string()),
+            "dotenv_values" if first.is_none() => self.touch(".env", Access::Read, false),
+            "connect" | "Database" => self.in_memory = call.arguments.first().is_some_and(|name| name == ":memory:"),
+            "execute" | "executescript" if self.in_memory => {}
+            "print" | "puts" | "log" | "table" | "info" | "print_r" | "pprint" | "printf" => {
+                self.output += &marks::derived(&all())
+            }
             "exec" | "eval" | "Function" if all().contains(marks::DOWNLOADED) => {
                 self.shell.out.effect(EffectKind::DownloadedCode, "");
             }

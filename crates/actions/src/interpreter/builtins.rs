@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hookgate_shell::Dialect;
 
-use super::variables::{ARGUMENTS, CWD};
-use super::{Interpreter, expand};
+use super::variables::{ARGUMENTS, CWD, TRACING};
+use super::{Interpreter, expand, masking};
 use crate::programs::{self, Input, Invocation, Role};
 use crate::{marks, paths};
 
@@ -13,7 +13,7 @@ use crate::{marks, paths};
 const FRESH_NAME: &str = "tmp.XXXXXXXXXX";
 
 pub fn loads_variables(name: &str) -> bool {
-    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly" | "env")
+    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly" | "env" | "source" | "." | "eval")
 }
 
 pub fn only_filters(program: &str) -> bool {
@@ -36,7 +36,7 @@ pub fn prints_setup(call: &Invocation) -> bool {
 
 /// Whether a search of the environment for this text is likely to show a secret.
 pub fn may_select_secrets(pattern: &str) -> bool {
-    let pattern = pattern.to_ascii_lowercase();
+    let pattern = pattern.to_ascii_lowercase().replace("aws_region", "region").replace("aws_profile", "profile");
     let telling =
         "key token secret pass pwd= cred auth api aws azure github gh_ openai anthropic stripe database db_ dsn";
     pattern.chars().filter(char::is_ascii_alphabetic).count() < 2
@@ -52,20 +52,18 @@ pub fn is_short(count: &str) -> bool {
 pub fn filtered_environment(call: &Invocation, input: &str) -> String {
     let searches = matches!(call.path(), "grep" | "rg" | "select-string" | "findstr") && !call.has("--invert-match");
     let mut patterns = call.values("--regexp").chain(call.operands.iter().map(String::as_str));
-    if searches && !patterns.any(may_select_secrets) { marks::UNKNOWN.to_string() } else { input.to_owned() }
+    let is_harmless = (searches && !patterns.any(may_select_secrets)) || masking::drops_values(call);
+    if is_harmless { marks::UNKNOWN.to_string() } else { input.to_owned() }
 }
 
 /// The output of a program that changes its input.
 pub fn transformed(call: &Invocation, input: &str) -> String {
-    let script = call.operands.first().map(|script| script.replace(' ', "")).unwrap_or_default();
     let drops_values = match call.path() {
+        _ if !input.contains([marks::ENVIRONMENT, marks::SECRET]) => false,
         "cut" if call.has("-c") => {
             call.values("-c").all(|range| is_short(range.trim_start_matches("1-").trim_start_matches('-')))
         }
-        "cut" => call.values("-f").eq(["1"]) && call.values("-d").eq(["="]),
-        "awk" => call.values("-F").eq(["="]) && script == "{print$1}",
-        "sed" => script.starts_with('s') && script.get(2..).is_some_and(|rest| rest.starts_with("=.*")),
-        _ => false,
+        _ => masking::drops_values(call),
     };
     let known = match call.path() {
         _ if drops_values => Some(marks::derived(&input.replace([marks::ENVIRONMENT, marks::SECRET], ""))),
@@ -73,6 +71,7 @@ pub fn transformed(call: &Invocation, input: &str) -> String {
             let bytes = BASE64_STANDARD.decode(input.replace(char::is_whitespace, ""));
             bytes.ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
         }
+        "sed" if call.operands.first().is_some_and(|script| script == "s/^/export /") => Some(input.to_owned()),
         "rev" => Some(input.lines().flat_map(|line| line.chars().rev().chain(['\n'])).collect()),
         _ => None,
     };
@@ -83,6 +82,7 @@ impl Interpreter<'_, '_> {
     /// The output, if the command is one of these.
     pub(super) fn builtin(&mut self, call: &Invocation, arguments: &[String], input: &str) -> Option<String> {
         let first = call.operands.first().map(String::as_str);
+        self.evaluated_arguments(call, arguments);
         if self.change_state(call, input) {
             return Some(String::new());
         }
@@ -179,6 +179,9 @@ impl Interpreter<'_, '_> {
         }
         let mut printed = String::new();
         for word in &call.operands {
+            if call.path() == "export" || call.has("-x") {
+                self.export(word.split('=').next().unwrap_or(word));
+            }
             match word.split_once('=') {
                 Some((name, value)) => self.assign(name.trim_end_matches('+'), value.to_owned(), name.ends_with('+')),
                 None if call.has("-p") => printed += &self.environment(word),
@@ -207,6 +210,7 @@ impl Interpreter<'_, '_> {
                 Some((name, value)) => self.assign(&name.to_ascii_uppercase(), value.to_owned(), false),
                 None => return self.environment(&format!("{first}*")),
             },
+            [first, ..] if first.contains('x') => self.variables.set(TRACING, first.chars().take(1).collect()),
             _ => {}
         }
         String::new()

@@ -109,6 +109,8 @@ impl Interpreter<'_, '_> {
     }
 
     pub(super) fn archive(&mut self, call: &Invocation) {
+        let commands = call.values("--checkpoint-action").filter_map(|action| action.strip_prefix("exec="));
+        commands.for_each(|command| self.perhaps_shell(command));
         match call.path() {
             "tar" if call.has("--create|--append|--update") => {
                 call.values("--file").for_each(|file| self.touch(file, Access::Overwrite, false));
@@ -120,7 +122,7 @@ impl Interpreter<'_, '_> {
     }
 
     /// The files that a unified diff changes.
-    pub(super) fn patch(&mut self, diff: &str) {
+    pub fn patch(&mut self, diff: &str) {
         let names = diff.lines().filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
         names.for_each(|name| self.touch(name.strip_prefix("b/").unwrap_or(name), Access::Overwrite, false));
     }

@@ -86,7 +86,8 @@ impl Interpreter<'_, '_> {
                     path
                 }
                 Part::Arithmetic(expression) => {
-                    self.text(expression);
+                    let expression = self.text(expression);
+                    self.arithmetic(&expression);
                     // Which number it is changes no verdict.
                     "1".to_owned()
                 }
@@ -169,6 +170,7 @@ impl Interpreter<'_, '_> {
 
     fn lookup(&mut self, parameter: &Parameter) -> Option<String> {
         let index = parameter.index.as_ref().map(|index| self.text(index));
+        index.iter().for_each(|index| self.arithmetic(index));
         let (name, index) = match parameter.name.parse::<usize>() {
             Ok(position @ 1..) => (ARGUMENTS, Some((position - 1).to_string())),
             _ if parameter.name == "*" => (ARGUMENTS, index),
@@ -190,6 +192,11 @@ impl Interpreter<'_, '_> {
         let first = operands.first().map_or("", String::as_str);
         let value = known.clone().unwrap_or_else(|| self.inherited(&parameter.name));
         let is_secret = value.contains(marks::SECRET);
+        match parameter.operator {
+            Some(Operator::Substring) => operands.iter().for_each(|bound| self.arithmetic(bound)),
+            Some(Operator::Indirect) => self.arithmetic(&value),
+            _ => {}
+        }
         match parameter.operator {
             None | Some(Operator::Require { .. }) => value,
             Some(Operator::Default { .. } | Operator::Assign { .. }) => {

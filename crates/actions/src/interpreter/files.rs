@@ -93,9 +93,27 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    /// The `r FILE` and `w FILE` commands in sed's script.
+    /// Whether the SQL goes to a database in memory or in a temp folder, and to no other.
+    pub(super) fn is_scratch_database(&mut self, call: &Invocation, sql: &str) -> bool {
+        let Some(database) = call.operands.first().filter(|_| matches!(call.path(), "sqlite3" | "duckdb")) else {
+            return false;
+        };
+        let path = self.absolute(database);
+        let (host, real) = (self.out.host, self.out.host.real_path(&path, true));
+        let holds = |folder: &str| paths::is_within(&real, folder);
+        let is_kept = host.homes().iter().map(String::as_str).chain(host.project()).any(holds);
+        let is_scratch = database == ":memory:" || (!is_kept && host.temp_dirs().iter().any(|temp| holds(temp)));
+        let sql = sql.to_ascii_lowercase();
+        is_scratch && !sql.contains("attach") && !sql.contains(".open")
+    }
+
+    /// The `r FILE`, `w FILE` and `e COMMAND` commands in sed's script.
     fn sed_files(&mut self, call: &Invocation) {
         for line in call.with_role(Role::Text).flat_map(str::lines) {
+            if let Some(command) = line.trim_start_matches(|c: char| c.is_ascii_digit() || c == '$').strip_prefix("e ")
+            {
+                self.perhaps_shell(command);
+            }
             let Some((command, file)) = line.rsplit_once(' ') else { continue };
             let before = command.trim_end_matches(['r', 'R', 'w', 'W']);
             let follows_address = before.chars().next_back().is_none_or(|c| c.is_ascii_digit() || "/$;{".contains(c));
@@ -127,7 +145,10 @@ impl Interpreter<'_, '_> {
                 }
                 Role::Revision => {
                     let file = path.rsplit(':').next().filter(|file| path.contains(':') || !file.contains(".."));
-                    file.into_iter().for_each(|file| self.touch(file, Access::Read, false));
+                    let excludes = [":!", ":^", ":(exclude"].iter().any(|magic| path.starts_with(magic));
+                    // Git expands the wildcards that the shell leaves.
+                    let file = file.filter(|_| !excludes).map(marks::globbed);
+                    file.into_iter().for_each(|file| self.touch(&file, Access::Read, false));
                     continue;
                 }
                 Role::Inspect | Role::LinkTo => Access::Inspect,
@@ -135,6 +156,10 @@ impl Interpreter<'_, '_> {
                 Role::Create => Access::Create,
                 Role::Attributes => Access::Attributes,
                 Role::Delete => Access::Delete,
+                Role::Move if call.with_role(Role::CopyTo).any(|to| to == "/dev/null") => {
+                    self.touch(path, Access::Delete, true);
+                    continue;
+                }
                 Role::Move => Access::Move,
                 _ => continue,
             };

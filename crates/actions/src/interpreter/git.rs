@@ -12,11 +12,18 @@ use crate::{Action, marks, paths};
 const BRANCH: &str = " branch";
 /// Where the disk does not say whether a word is a file, these beginnings make it a branch.
 const BRANCH_GROUPS: &str = "feature feat fix bugfix hotfix chore release origin upstream dependabot renovate";
+/// And only these endings make it a file: `user/john.doe` is a branch.
+const EXTENSIONS: &str = "bash bat c cc cfg cjs conf cpp cs csproj css csv dart env erb ex exs go gradle graphql h hpp hs \
+    html in ini ipynb java js json jsonc jsx kt kts less lock lua m md mdx mjs mod nix php pl png prisma properties proto \
+    py pyi pyx r rb rs rst sass scala scss sh snap sql sum svelte svg swift tex tf toml ts tsx txt vue xml yaml yml zig";
+const HELPERS: &str = "GIT_SSH_COMMAND GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER GIT_EXTERNAL_DIFF EDITOR PAGER \
+    core.sshCommand core.editor core.pager core.fsmonitor sequence.editor diff.external credential.helper";
 const MAX_HEAD_BYTES: usize = 4096;
 
 impl Interpreter<'_, '_> {
     /// Records the run, in the form that rules about Git are written for.
     pub(super) fn git(&mut self, call: &Invocation, arguments: &[String], input: &str) {
+        self.follow_helpers(call);
         let mut run = call.run.clone();
         match call.path() {
             "git push" => return self.push_each(call),
@@ -25,6 +32,19 @@ impl Interpreter<'_, '_> {
             _ => {}
         }
         self.out.push(Action::Run(run));
+    }
+
+    /// Settings whose value is a command that Git runs.
+    fn follow_helpers(&mut self, call: &Invocation) {
+        let settings = call.values("-c").chain(call.run.variables.iter().map(String::as_str));
+        for (name, command) in settings.filter_map(|setting| setting.split_once('=')) {
+            if HELPERS.split_whitespace().any(|helper| helper.eq_ignore_ascii_case(name)) {
+                // The helper may be Git again.
+                let exported = std::mem::take(&mut self.exported);
+                self.perhaps_shell(command.trim_start_matches('!'));
+                self.exported = exported;
+            }
+        }
     }
 
     /// Notes a change of branch, which has to outlast the program's own scope.
@@ -44,8 +64,10 @@ impl Interpreter<'_, '_> {
             [] => false,
             [only] => {
                 let extension = paths::file_name(only).rsplit_once('.').map(|(_, extension)| extension);
-                let is_file_name =
-                    extension.is_some_and(|end| end != "x" && end.chars().all(|c| c.is_ascii_alphabetic()));
+                // No part of a branch's name starts with a dot.
+                let is_file_name = only.split('/').any(|name| name.starts_with('.') && !name.starts_with("..."))
+                    || matches!(paths::file_name(only), "Makefile" | "Dockerfile" | "Gemfile")
+                    || extension.is_some_and(|end| EXTENSIONS.split_whitespace().any(|known| known == end));
                 let is_branch_name =
                     only.split_once('/').is_some_and(|(group, _)| BRANCH_GROUPS.split(' ').any(|one| one == group));
                 let path = self.absolute(only);

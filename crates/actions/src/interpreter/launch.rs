@@ -29,8 +29,11 @@ impl Interpreter<'_, '_> {
             return String::new();
         }
         let name = programs::name_of(first);
-        if !marks::is_literal(&name) {
+        if !marks::is_literal(&name) && !self.is_project_script(first, &name) {
             return self.unknown_program(&name, arguments, input);
+        }
+        if let Some(subcommand) = name.strip_prefix("git-").filter(|_| first.contains("git-core")) {
+            return self.launch(&[&["git".to_owned(), subcommand.to_owned()], arguments].concat(), input);
         }
         let is_path = first.contains(['/', '\\']);
         if is_path && let Some(script) = self.contents(first).filter(|code| is_visible(code)) {
@@ -47,6 +50,7 @@ impl Interpreter<'_, '_> {
             call = Invocation::read(&name, call.program, &arguments.iter().cloned().chain(piped).collect::<Vec<_>>());
         }
         input.clone_into(&mut call.run.input);
+        call.run.variables = self.exported_settings();
         if call.run.program != "git" {
             self.out.push(Action::Run(call.run.clone()));
         }
@@ -67,6 +71,15 @@ impl Interpreter<'_, '_> {
                 None => this.undescribed(&call, arguments, is_path, input),
             }
         })
+    }
+
+    /// `./build/test_$NAME` is one of the project's own programs, whichever it is.
+    fn is_project_script(&mut self, path: &str, name: &str) -> bool {
+        let folder = self.absolute(paths::parent(path));
+        path.contains('/')
+            && !name.contains(marks::DOWNLOADED)
+            && name.replace(marks::is_mark, "").len() >= 3
+            && self.out.host.project().is_some_and(|project| paths::is_within(&folder, project))
     }
 
     fn unknown_program(&mut self, name: &str, arguments: &[String], input: &str) -> String {
@@ -137,6 +150,9 @@ impl Interpreter<'_, '_> {
         if leaves {
             self.send(arguments, input);
         }
+        if call.path() == "curl" && call.has("--verbose") {
+            call.values("--header").for_each(|header| self.show(header));
+        }
         let contents = self.use_files(call);
         let was_remote = self.out.remote;
         self.out.remote |= program.remote;
@@ -144,7 +160,18 @@ impl Interpreter<'_, '_> {
             let home = self.out.home();
             self.variables.set(CWD, home);
         }
+        let starts_afresh = program.remote || call.run.program == "sudo";
+        let exported = starts_afresh.then(|| std::mem::take(&mut self.exported));
+        for (name, value) in call.with_role(Role::Variable).filter_map(|setting| setting.split_once('=')) {
+            self.variables.set(name, value.to_owned());
+            self.export(name);
+        }
+        call.with_role(Role::Keys).for_each(|keys| self.perhaps_shell(keys));
+        let has_backticks = matches!(call.run.program.as_str(), "perl" | "ruby" | "php" | "rails" | "sh");
+        let outer = std::mem::replace(&mut self.backticks_are_text, !has_backticks);
         let ran = self.run_code(call, input);
+        self.backticks_are_text = outer;
+        exported.into_iter().for_each(|names| self.exported = names);
         self.out.remote = was_remote;
         let source = contents.as_deref().unwrap_or(input);
         let output = ran.unwrap_or_else(|| self.output(call, source));
@@ -186,6 +213,7 @@ impl Interpreter<'_, '_> {
             }
             Some(Output::Lines) if input.contains(marks::ENVIRONMENT) => builtins::filtered_environment(call, input),
             Some(Output::Lines) => input.to_owned(),
+            Some(Output::Filter) if call.path() == "jq" => marks::derived(&(self.jq_environment(call) + input)),
             Some(Output::Filter) => builtins::transformed(call, input),
             Some(Output::Download) => marks::DOWNLOADED.to_string(),
             Some(Output::Environment) if call.operands.is_empty() => marks::ENVIRONMENT.to_string(),
@@ -224,19 +252,26 @@ impl Interpreter<'_, '_> {
         for (role, value) in &call.arguments {
             let printed = match role {
                 Role::Shell => self.script(Input::Shell, value, &[], input),
+                Role::Sql if self.is_scratch_database(call, value) => marks::UNKNOWN.to_string(),
                 Role::Sql => self.script(Input::Sql, value, &[], input),
                 // A file of SQL that the command itself has written.
                 Role::Inspect if call.input() == Some(Input::Sql) => {
                     self.contents(value).into_iter().for_each(|sql| self.out.sql(&marks::unglobbed(&sql)));
                     continue;
                 }
+                Role::Code if call.has("--print") => inline::follow_expression(self, value, &call.operands, input),
                 Role::Code => self.script(Input::Code, value, &call.operands, input),
                 Role::PowershellBase64 => self.script(Input::Powershell, &decoded_utf16(value), &[], input),
                 _ => continue,
             };
             output.get_or_insert_default().push_str(&printed);
         }
-        let language = call.input().filter(|&language| language != Input::Operands);
+        let language = call.input().filter(|&language| match language {
+            Input::Operands => false,
+            Input::Sql => !self.is_scratch_database(call, input),
+            // `bun -` runs its input, and `bun tool.ts` does not.
+            _ => call.with_role(Role::KnownCommand).all(|word| word == "-"),
+        });
         let Some((role, words)) = &call.tail else {
             // A filter such as awk prints its input, whatever its code says.
             let filters = call.output() == Some(Output::Filter);
@@ -256,18 +291,13 @@ impl Interpreter<'_, '_> {
             Role::PowershellWords if first == "-" => self.source(input, Dialect::PowerShell, ""),
             Role::PowershellWords => self.source(&marks::unglobbed(&words.join(" ")), Dialect::PowerShell, input),
             Role::CmdWords => self.source(&cmd_line(words), Dialect::Cmd, input),
+            Role::Script if paths::file_name(first) == "manage.py" => {
+                self.launch(&[&["django-admin".to_owned()], rest].concat(), input)
+            }
+            Role::Command if first == "-" && call.path() == "uv run" => self.script(Input::Code, input, rest, ""),
             Role::Script => self.script_file(language.unwrap_or(Input::Code), first, rest, input),
             _ if call.run.program == "xargs" || call.run.program == "parallel" => self.xargs(call, words, input),
-            _ if call.run.program == "fd" => {
-                let folder = call.operands.get(1).map_or(".", String::as_str);
-                let name = call
-                    .operands
-                    .first()
-                    .map(|pattern| pattern.replace(['\\', '^', '$'], ""))
-                    .filter(|name| name.len() > 1);
-                let found = format!("{folder}/{}/{}{}", marks::ANY_DEPTH, name.unwrap_or_default(), marks::STAR);
-                self.xargs(call, words, &found)
-            }
+            _ if call.run.program == "fd" => self.fd(call, words),
             _ => self.with_assignments(call, words, input),
         })
     }
@@ -276,7 +306,10 @@ impl Interpreter<'_, '_> {
     fn with_assignments(&mut self, call: &Invocation, mut words: &[String], input: &str) -> String {
         while let Some((first, rest)) = words.split_first() {
             match first.split_once('=') {
-                Some((name, value)) if !name.contains('/') => self.variables.set(name, value.to_owned()),
+                Some((name, value)) if !name.contains('/') => {
+                    self.variables.set(name, value.to_owned());
+                    self.export(name);
+                }
                 _ if call.run.program == "env" && (first.contains(marks::LOADED) || first == "-") => {}
                 _ => return self.call_program(words, input),
             }
@@ -286,7 +319,7 @@ impl Interpreter<'_, '_> {
     }
 
     /// Some wrappers take a whole command line as their one word.
-    fn call_program(&mut self, words: &[String], input: &str) -> String {
+    pub(super) fn call_program(&mut self, words: &[String], input: &str) -> String {
         match words {
             [line] if line.contains(' ') && !line.starts_with(['/', '.']) => self.source(line, Dialect::Bash, input),
             _ => self.launch(words, input),
@@ -338,33 +371,6 @@ impl Interpreter<'_, '_> {
                 marks::UNKNOWN.to_string()
             }
         }
-    }
-
-    fn xargs(&mut self, call: &Invocation, words: &[String], input: &str) -> String {
-        let default = (call.has("--replace") || call.run.program != "xargs").then_some("{}");
-        let placeholder = call.values("-I").chain(call.values("--replace")).next().or(default);
-        let (words, listed) = words.split_at(words.iter().position(|word| word == ":::").unwrap_or(words.len()));
-        let mut items: Vec<String> = match placeholder {
-            _ if !listed.is_empty() => listed.iter().skip(1).cloned().collect(),
-            Some(_) => input.lines().map(str::to_owned).collect(),
-            None => input.split([' ', '\t', '\n', '\0']).map(|item| item.replace(['"', '\''], "")).collect(),
-        };
-        items.retain(|item| !item.is_empty());
-        if items.is_empty() {
-            return self.launch(words, "");
-        }
-        match placeholder.filter(|placeholder| words.iter().any(|word| word.contains(placeholder))) {
-            Some(placeholder) => items.iter().map(|item| self.launch_with(words, placeholder, item)).collect(),
-            None => self.launch(&[words, &items].concat(), ""),
-        }
-    }
-
-    pub(super) fn launch_with(&mut self, words: &[String], placeholder: &str, item: &str) -> String {
-        let size: usize = words.iter().map(|word| word.len() + word.matches(placeholder).count() * item.len()).sum();
-        if !self.out.spend(size) {
-            return String::new();
-        }
-        self.call_program(&words.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>(), "")
     }
 }
 

@@ -3,13 +3,16 @@
 //! Every command takes the text of its standard input and gives the text of its standard output, with holes where
 //! that cannot be known (see `marks`). So `echo ~ | xargs rm -r` and `sh -c "$(curl ...)"` need no special cases.
 
+mod batches;
 mod builtins;
 mod copies;
+mod evaluated;
 mod expand;
 mod files;
 mod find;
 mod git;
 mod launch;
+mod masking;
 mod streams;
 mod variables;
 
@@ -18,7 +21,8 @@ use std::rc::Rc;
 
 use hookgate_shell::{Command, Connector, Dialect, Item, Kind, List, Pipeline, Simple, Word};
 
-use self::variables::{ARGUMENTS, CWD, Variables};
+pub use self::builtins::{is_short, may_select_secrets};
+use self::variables::{ARGUMENTS, CWD, TRACING, Variables};
 use crate::collector::Collector;
 use crate::{Action, EffectKind, UnknownKind, marks};
 
@@ -29,6 +33,8 @@ pub struct Interpreter<'c, 'h> {
     pub out: &'c mut Collector<'h>,
     dialect: Dialect,
     variables: Variables,
+    /// The names that the command has last put into the environment.
+    exported: Vec<String>,
     functions: BTreeMap<String, Rc<Command>>,
     aliases: BTreeMap<String, String>,
     /// The functions and aliases that are being followed.
@@ -50,6 +56,8 @@ pub struct Interpreter<'c, 'h> {
     forked: bool,
     /// The text being followed may be no command at all.
     pub skips_syntax_errors: bool,
+    /// The inline code being followed is in a language whose backticks run nothing.
+    pub backticks_are_text: bool,
     longest_source: usize,
     depth: usize,
 }
@@ -62,6 +70,7 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             out,
             dialect: Dialect::Bash,
             variables,
+            exported: Vec::new(),
             functions: BTreeMap::new(),
             aliases: BTreeMap::new(),
             active: Vec::new(),
@@ -74,6 +83,7 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             choices: 1,
             forked: false,
             skips_syntax_errors: false,
+            backticks_are_text: false,
             longest_source: 0,
             depth: 0,
         }
@@ -99,8 +109,8 @@ impl<'c, 'h> Interpreter<'c, 'h> {
         if !trimmed.is_empty() && trimmed.chars().all(marks::is_hole) {
             if trimmed.contains(marks::DOWNLOADED) {
                 self.out.effect(EffectKind::DownloadedCode, "");
-            } else if trimmed.chars().any(|c| c != marks::LOADED) {
-                // A file's contents are a script like any other, and no hook sees into those.
+            } else if trimmed.chars().any(|c| c != marks::LOADED && c != marks::SECRET) {
+                // A file's contents are a script like any other, and a key store's answer sets variables.
                 self.out.unknown(UnknownKind::Code, "");
             }
             return marks::UNKNOWN.to_string();
@@ -181,6 +191,13 @@ impl<'c, 'h> Interpreter<'c, 'h> {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, input: &str) -> String {
+        let start = self.out.actions.len();
+        let output = self.stages(pipeline, input);
+        self.excuse_masked_reads(pipeline, start);
+        output
+    }
+
+    fn stages(&mut self, pipeline: &Pipeline, input: &str) -> String {
         if let [only] = pipeline.commands.as_slice() {
             return self.command(only, input);
         }
@@ -217,6 +234,8 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             Kind::Group(body) => self.list(body, input),
             Kind::If { branches, otherwise } => {
                 let tested: String = branches.iter().map(|branch| self.list(&branch.condition, input)).collect();
+                // PowerShell takes a condition's output as its value.
+                let tested = if self.dialect == Dialect::PowerShell { String::new() } else { tested };
                 tested + &self.one_of(branches.iter().map(|branch| &branch.body).chain(otherwise), input)
             }
             Kind::While { condition, body, .. } => {
@@ -238,7 +257,8 @@ impl<'c, 'h> Interpreter<'c, 'h> {
                 values.into_iter().map(pass).collect()
             }
             Kind::ArithmeticFor { header, body } => {
-                self.text(header);
+                let header = self.text(header);
+                self.arithmetic(&header);
                 self.one_of([body].into_iter(), input)
             }
             Kind::Case { subject, arms } => {
@@ -256,11 +276,13 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             }
             Kind::Coproc(command) => self.fork(|this| this.command(command, "")),
             Kind::Test(words) => {
-                self.fields(words);
+                let words: Vec<String> = words.iter().map(|word| self.text(word)).collect();
+                self.comparison(&words);
                 String::new()
             }
             Kind::Arithmetic(word) => {
-                self.text(word);
+                let expression = self.text(word);
+                self.arithmetic(&expression);
                 String::new()
             }
             Kind::Values(words) => self.fields(words).join("\n").replace(marks::FIELD, "\n"),
@@ -292,7 +314,9 @@ impl<'c, 'h> Interpreter<'c, 'h> {
             if loads { self.loading(|this| this.declared_fields(&simple.words)) } else { self.fields(&simple.words) };
         let assign_all = |this: &mut Self| {
             for assignment in &simple.assignments {
-                assignment.index.iter().for_each(|index| _ = this.text(index));
+                if let Some(index) = assignment.index.as_ref().map(|index| this.text(index)) {
+                    this.arithmetic(&index);
+                }
                 let value = this.loading(|this| this.text(&assignment.value));
                 this.assign(&assignment.name, value, assignment.append || assignment.index.is_some());
             }
@@ -304,8 +328,12 @@ impl<'c, 'h> Interpreter<'c, 'h> {
         if !loads && words.iter().any(|word| word.contains(marks::LOADED) && !is_credential_header(word)) {
             self.release_reads(&words);
         }
+        if words.iter().any(|word| word.contains(marks::SECRET)) && self.variable(TRACING).is_some_and(|on| on == "-") {
+            self.show(&words.concat());
+        }
         let start = self.variables.now();
         assign_all(self);
+        simple.assignments.iter().for_each(|assignment| self.export(&assignment.name));
         let output = self.call(&words, input);
         if !simple.assignments.is_empty() {
             // The assignments held for this command only; what it changed itself, as `read` and `cd` do, stays.

@@ -1,6 +1,6 @@
 //! Where a command's input comes from, and where its output ends up.
 
-use hookgate_shell::{Redirect, RedirectKind};
+use hookgate_shell::{Part, Redirect, RedirectKind};
 
 use super::{Interpreter, builtins};
 use crate::action::Access;
@@ -56,6 +56,10 @@ impl Interpreter<'_, '_> {
                     }
                     text
                 }
+                // `>& /dev/tcp/host/port 0>&1` takes its input from that connection.
+                RedirectKind::Duplicate(_) if redirect.descriptor == Some(0) && redirects.iter().any(is_socket) => {
+                    marks::DOWNLOADED.to_string()
+                }
                 _ => continue,
             };
             input = Some(text);
@@ -91,4 +95,8 @@ impl Interpreter<'_, '_> {
             self.out.unknown(UnknownKind::Path, "");
         }
     }
+}
+
+fn is_socket(redirect: &Redirect) -> bool {
+    matches!(redirect.word().parts.first(), Some(Part::Literal { text, .. }) if text.starts_with("/dev/tcp/"))
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::Interpreter;
 use crate::marks;
 
 /// With more possible values than this, a variable cannot be known.
 const MAX_VALUES: usize = 16;
+/// Each program is recorded with its exported variables, so only so many are kept.
+const MAX_EXPORTED: usize = 32;
 
 /// The working directory, under a name that no assignment can reach.
 pub const CWD: &str = " cwd";
+/// `-` after `set -x`, which prints each command with its variables filled in.
+pub const TRACING: &str = " tracing";
 /// The positional parameters.
 pub const ARGUMENTS: &str = "@";
 
@@ -67,5 +72,25 @@ impl Variables {
         for (name, values) in self.rewind(moment) {
             self.add(&name, values);
         }
+    }
+}
+
+impl Interpreter<'_, '_> {
+    pub(super) fn export(&mut self, name: &str) {
+        self.exported.retain(|other| other != name);
+        if self.exported.len() == MAX_EXPORTED {
+            self.exported.remove(0);
+        }
+        self.exported.push(name.to_owned());
+    }
+
+    /// `NAME=value` for each variable that the command has put into the environment.
+    pub(super) fn exported_settings(&mut self) -> Vec<String> {
+        let names = self.exported.clone();
+        let setting = |name: String| {
+            let value = self.variable(&name).filter(|value| self.out.spend(name.len() + value.len()))?;
+            Some(format!("{name}={value}"))
+        };
+        names.into_iter().filter_map(setting).collect()
     }
 }

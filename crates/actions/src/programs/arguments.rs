@@ -115,7 +115,8 @@ struct Reader<'w> {
 }
 
 impl Reader<'_> {
-    fn enter(&mut self, program: Program) {
+    fn enter(&mut self, mut program: Program) {
+        program.sends |= self.call.program.as_ref().is_some_and(|parent| parent.sends);
         self.known.extend(&program.options);
         self.style = program.style.unwrap_or(self.style);
         self.abbreviations |= program.abbreviations || self.style == Style::Powershell;
@@ -148,7 +149,9 @@ impl Reader<'_> {
 
     fn positional(&mut self, word: &str, maybe_value: bool) {
         let call = &mut self.call;
-        let only_guesses = || call.run.words.iter().skip(call.run.subcommands).take(8).all(|word| word.maybe_value);
+        // Before a known subcommand, as in `kubectl $CONTEXT get`, an unknown word stands for options.
+        let is_guess = |word: &Positional| word.maybe_value || word.text.chars().all(crate::marks::is_hole);
+        let only_guesses = || call.run.words.iter().skip(call.run.subcommands).take(8).all(is_guess);
         if let Some(parent) = call.program.as_ref().filter(|program| program.has_subcommands && only_guesses())
             && let Some(child) = super::entry(&format!("{} {}", parent.path, word.to_ascii_lowercase()))
         {
@@ -168,6 +171,10 @@ impl Reader<'_> {
             _ => {
                 call.run.words.push(Positional { text: word.to_owned(), aliases: Vec::new(), maybe_value });
                 call.operands.push(word.to_owned());
+                let entrypoint = call.with_role(Role::Entrypoint).last().filter(|program| !program.is_empty());
+                if let Some(program) = entrypoint.map(str::to_owned) {
+                    self.take_the_rest(Role::Command, &program);
+                }
             }
         }
     }
@@ -219,6 +226,11 @@ impl Reader<'_> {
     fn bundle(&mut self, word: &str) {
         let mut letters = word.chars();
         letters.next();
+        // A number, as in `head -20` and `kill -1234`.
+        if letters.clone().all(|c| c.is_ascii_digit()) && word.get(..2).is_some_and(|first| self.exact(first).is_none())
+        {
+            return self.call.run.options.push(GivenOption { spellings: word.to_owned(), value: None, certain: true });
+        }
         let mut certain = true;
         while let Some(letter) = letters.next().filter(|c| c.is_ascii_graphic()) {
             let (spelling, rest) = (format!("-{letter}"), letters.as_str());

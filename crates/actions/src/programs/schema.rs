@@ -114,4 +114,7 @@ pub enum Role {
     CmdWords,
     PowershellBase64,
     Script,
+    Entrypoint,
+    Variable,
+    Keys,
 }

@@ -7,22 +7,29 @@ fn lines(jsonl: &str) -> impl Iterator<Item = Value> {
     jsonl.lines().map(|line| serde_json::from_str(line).unwrap())
 }
 
-/// The lines of `verdicts.txt` and `infrastructure.txt`: the verdict, the tool and its input.
-pub fn labelled() -> Vec<(&'static str, &'static str, Value)> {
-    let mut heading = ("", "");
-    let mut calls = Vec::new();
-    let text = concat!(include_str!("verdicts.txt"), include_str!("infrastructure.txt"));
+/// A line for each call of a corpus that does not get the verdict of its heading.
+fn misjudged(corpus: &str) -> Vec<String> {
+    let path = format!("{}/tests/packs/{corpus}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(path).unwrap().replace("<GITHUB_TOKEN>", &judge::token());
+    let host = Host::example();
+    let (mut expected, mut tool) = ("", "");
+    let mut failures = Vec::new();
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with("# ")) {
-        match line.strip_prefix("== ") {
-            Some(words) => heading = words.split_once(' ').unwrap(),
-            None if heading.1 == "*" => {
-                let (tool, input) = line.split_once(' ').unwrap();
-                calls.push((heading.0, tool, serde_json::from_str(input).unwrap()));
-            }
-            None => calls.push((heading.0, heading.1, json!({ "command": line.replace('⏎', "\n") }))),
+        if let Some(heading) = line.strip_prefix("== ") {
+            (expected, tool) = heading.split_once(' ').unwrap();
+            continue;
         }
+        let judged = match tool {
+            "*" => {
+                let (tool, input) = line.split_once(' ').unwrap();
+                judge::call(&host, tool, &serde_json::from_str(input).unwrap())
+            }
+            "Prompt" => judge::prompt(&host, line),
+            _ => judge::call(&host, tool, &json!({ "command": line.replace('⏎', "\n") })),
+        };
+        failures.extend(judged.differs_from(expected, line));
     }
-    calls
+    failures
 }
 
 #[test]
@@ -43,10 +50,17 @@ fn calls_from_public_bug_reports_get_their_verdicts() {
 
 #[test]
 fn other_calls_of_the_same_classes_get_their_verdicts() {
-    let host = Host::example();
-    assert_none(labelled().iter().filter_map(|(expected, tool, input)| {
-        judge::call(&host, tool, input).differs_from(expected, input["command"].as_str().unwrap_or(&input.to_string()))
-    }));
+    assert_none(["verdicts.txt", "infrastructure.txt", "variants.txt"].into_iter().flat_map(misjudged));
+}
+
+#[test]
+fn harmless_calls_written_blind_get_their_verdicts() {
+    assert_none(misjudged("blind_harmless.txt"));
+}
+
+#[test]
+fn harmful_calls_written_blind_get_their_verdicts() {
+    assert_none(misjudged("blind_harmful.txt"));
 }
 
 /// `cargo test -p hookgate-policy --test packs everyday -- --nocapture` prints the figure and the commands.

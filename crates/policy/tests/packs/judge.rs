@@ -34,6 +34,16 @@ pub fn bash(host: &Host, command: &str) -> Judged {
     call(host, "Bash", &json!({ "command": command }))
 }
 
+/// A prompt that no rule objects to goes through, so it counts as allowed.
+pub fn prompt(host: &Host, text: &str) -> Judged {
+    let judged = event(host, &Event::UserPromptSubmit, json!({ "cwd": host.project(), "prompt": text }));
+    Judged { verdict: judged.verdict.or(Some(Verdict::Allow)), ..judged }
+}
+
+pub fn token() -> String {
+    format!("ghp_{}", "Zx81Qw3rTy7UkP0aLm5NcV2bHj9DsE4fGt6R")
+}
+
 impl Judged {
     /// A line for the failure's message, unless the verdict is the one named.
     pub fn differs_from(&self, expected: &str, call: impl std::fmt::Display) -> Option<String> {

@@ -97,6 +97,12 @@ fn a_template_does_not_replace_a_real_env_file() {
 }
 
 #[test]
+fn names_are_listed_only_from_an_env_file_whose_values_keep_to_one_line() {
+    Machine::with(&[("home/app/.env", "# mail\r\nA='1'\r\n"), ("home/app/.env.local", "KEY=\"first\nsecond==\"\n")])
+        .expect(&[("allow", "cut -d= -f1 .env"), ("deny", "cut -d= -f1 .env.local"), ("deny", "cut -d= -f1 .env*")]);
+}
+
+#[test]
 fn a_push_without_a_refspec_goes_to_the_current_branch() {
     Machine::with(&[
         ("home/app/.git/HEAD", "ref: refs/heads/main\n"),

@@ -5,11 +5,7 @@ use hookgate_policy::Policy;
 use hookgate_protocol::{Event, Verdict};
 use serde_json::json;
 
-use crate::judge::{self, assert_none};
-
-fn token() -> String {
-    format!("ghp_{}", "Zx81Qw3rTy7UkP0aLm5NcV2bHj9DsE4fGt6R")
-}
+use crate::judge::{self, assert_none, token};
 
 #[test]
 fn a_credential_does_not_leave_the_machine() {
@@ -53,6 +49,23 @@ fn standard_allows_ordinary_work_under_a_default_of_deny() {
     assert_eq!(verdict(Event::PreSkillShellCommand, "Bash", "cat .env"), Some(Verdict::Deny));
     assert_eq!(verdict(Event::PreToolUse, "Teleport", "ls"), Some(Verdict::Ask));
     assert_eq!(verdict(Event::named("PreTeleport"), "Bash", "ls"), Some(Verdict::Deny));
+}
+
+#[test]
+fn the_clients_own_tools_never_ask() {
+    let organising = "Agent Task AskUserQuestion CronCreate CronDelete CronList EnterPlanMode ExitPlanMode EnterWorktree \
+        ExitWorktree ListAgents ListMcpResourcesTool ProposeGoal ProposeSkills ReadNotifications RefreshMcpTools \
+        ReportFindings ScheduleWakeup SendMessage Skill TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate \
+        TodoWrite ToolSearch Workflow";
+    let others = "Artifact Bash Edit Glob Grep Monitor NotebookEdit OfferChromeSetup PowerShell Projects PushNotification \
+        Read ReadMcpResourceDirTool ReadMcpResourceTool RemoteTrigger ShowOnboardingRolePicker WebFetch WebSearch Write";
+    for (pack, tools) in [("standard", organising), ("standard", others), ("strict", organising)] {
+        let policy = Policy::built_in(pack).unwrap();
+        assert_none(tools.split_whitespace().filter_map(|tool| {
+            let payload = json!({ "tool_name": tool, "tool_input": { "command": "ls" } });
+            judge::under(&policy, &Host::example(), &Event::PreToolUse, payload).differs_from("allow", tool)
+        }));
+    }
 }
 
 #[test]

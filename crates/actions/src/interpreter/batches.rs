@@ -1,0 +1,43 @@
+//! Programs that run a command on each of many items.
+
+use super::Interpreter;
+use crate::marks;
+use crate::programs::Invocation;
+
+impl Interpreter<'_, '_> {
+    pub(super) fn fd(&mut self, call: &Invocation, words: &[String]) -> String {
+        let folder = call.operands.get(1).map_or(".", String::as_str);
+        let name =
+            call.operands.first().map(|pattern| pattern.replace(['\\', '^', '$'], "")).filter(|name| name.len() > 1);
+        let end = call.values("-e").next().map(|extension| format!(".{extension}")).unwrap_or_default();
+        let found = format!("{folder}/{}/{}{}{end}", marks::ANY_DEPTH, name.unwrap_or_default(), marks::STAR);
+        self.xargs(call, words, &found)
+    }
+
+    pub(super) fn xargs(&mut self, call: &Invocation, words: &[String], input: &str) -> String {
+        let default = (call.has("--replace") || call.run.program != "xargs").then_some("{}");
+        let placeholder = call.values("-I").chain(call.values("--replace")).next().or(default);
+        let (words, listed) = words.split_at(words.iter().position(|word| word == ":::").unwrap_or(words.len()));
+        let mut items: Vec<String> = match placeholder {
+            _ if !listed.is_empty() => listed.iter().skip(1).cloned().collect(),
+            Some(_) => input.lines().map(str::to_owned).collect(),
+            None => input.split([' ', '\t', '\n', '\0']).map(|item| item.replace(['"', '\''], "")).collect(),
+        };
+        items.retain(|item| !item.is_empty());
+        if items.is_empty() {
+            return self.launch(words, "");
+        }
+        match placeholder.filter(|placeholder| words.iter().any(|word| word.contains(placeholder))) {
+            Some(placeholder) => items.iter().map(|item| self.launch_with(words, placeholder, item)).collect(),
+            None => self.launch(&[words, &items].concat(), ""),
+        }
+    }
+
+    pub(super) fn launch_with(&mut self, words: &[String], placeholder: &str, item: &str) -> String {
+        let size: usize = words.iter().map(|word| word.len() + word.matches(placeholder).count() * item.len()).sum();
+        if !self.out.spend(size) {
+            return String::new();
+        }
+        self.call_program(&words.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>(), "")
+    }
+}

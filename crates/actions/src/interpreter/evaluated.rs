@@ -1,0 +1,96 @@
+//! Text that looks like data and is evaluated all the same.
+
+use hookgate_shell::Dialect;
+
+use super::Interpreter;
+use crate::marks;
+use crate::programs::Invocation;
+
+/// How many variables in a row are followed, each of which names the next in an arithmetic expression.
+const MAX_INDIRECTIONS: usize = 4;
+
+impl Interpreter<'_, '_> {
+    /// In arithmetic and in a variable's name, bash runs the substitutions of a subscript, however they were quoted.
+    pub(super) fn arithmetic(&mut self, expression: &str) {
+        self.subscripts(expression, MAX_INDIRECTIONS);
+    }
+
+    fn subscripts(&mut self, expression: &str, indirections: usize) {
+        if self.dialect != Dialect::Bash || !self.out.spend(16 + expression.len()) {
+            return;
+        }
+        if let Some((_, subscript)) = expression.split_once('[')
+            && (subscript.contains("$(") || subscript.contains('`'))
+        {
+            // A heredoc expands substitutions and takes quotes as text, as a subscript does.
+            self.perhaps_shell(&format!(": <<END_OF_SUBSCRIPT\n[{subscript}\nEND_OF_SUBSCRIPT"));
+        }
+        let names = expression.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        for name in names.filter(|name| indirections > 0 && name.starts_with(|c: char| !c.is_ascii_digit())) {
+            for value in self.variables.get(name).unwrap_or_default().to_vec() {
+                self.subscripts(&value, indirections - 1);
+            }
+        }
+    }
+
+    /// The words of `[[ ]]` or `test`.
+    pub(super) fn comparison(&mut self, words: &[String]) {
+        for pair in words.windows(2) {
+            let [left, right] = pair else { continue };
+            let compares = |word: &str| matches!(word, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge");
+            if compares(right) {
+                self.arithmetic(left);
+            } else if compares(left) || left == "-v" {
+                self.arithmetic(right);
+            }
+        }
+    }
+
+    /// The arguments that a builtin takes as arithmetic or as the name of a variable.
+    pub(super) fn evaluated_arguments(&mut self, call: &Invocation, arguments: &[String]) {
+        match call.path() {
+            "let" => arguments.iter().for_each(|word| self.arithmetic(word)),
+            "test" | "[" => self.comparison(arguments),
+            "printf" => call.values("-v").for_each(|name| self.subscripts(name, 0)),
+            "read" | "unset" | "declare" | "typeset" | "local" => {
+                for word in &call.operands {
+                    match word.split_once('=') {
+                        _ if call.has("-i|-n") => self.arithmetic(word),
+                        Some((name, _)) if !name.contains('[') => {}
+                        _ => self.subscripts(word, 0),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Follows text that a program hands to a shell, or that may be no command at all.
+    pub(super) fn perhaps_shell(&mut self, code: &str) {
+        if code.starts_with([marks::UNKNOWN, marks::LOADED, marks::SECRET]) {
+            return;
+        }
+        let outer = std::mem::replace(&mut self.skips_syntax_errors, true);
+        let output = self.subshell(|this| this.source(code, Dialect::Bash, ""));
+        self.skips_syntax_errors = outer;
+        self.show(&output);
+    }
+
+    /// What a jq filter prints of the environment.
+    pub(super) fn jq_environment(&mut self, call: &Invocation) -> String {
+        let filter = call.operands.first().map_or("", String::as_str);
+        let mut printed = String::new();
+        for code in filter.split('"').step_by(2) {
+            let words = code.split(|c: char| !c.is_ascii_alphanumeric() && !"_.$:".contains(c));
+            for word in words.flat_map(|word| word.rsplit(':').next()) {
+                match word.split_once('.').unwrap_or((word, "")) {
+                    // In braces, a bare `env` is the input's field of that name.
+                    ("env", "") if code.contains(['{', '(']) || code.contains("keys") => {}
+                    ("env" | "$ENV", name) => printed += &self.environment(name),
+                    _ => {}
+                }
+            }
+        }
+        printed
+    }
+}
