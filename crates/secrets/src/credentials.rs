@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::alphabet::{byte, rest};
-use crate::{Finding, Kind, assignments, commands, formats, headers, index, private_keys, urls};
+use crate::{Finding, Kind, assignments, commands, formats, headers, index, japanese, private_keys, urls};
 
 /// The state of a pass. Each `_from` is where a detector's last look ended: it never reads a stretch twice, which
 /// keeps the pass linear on text made of nothing but near misses.
@@ -40,13 +40,17 @@ fn detect(search: &mut Search, at: usize) {
     formats::detect(search, at);
     let Some(start) = rest(search.text, at).first_chunk::<3>() else { return };
     match &start.map(|b| b.to_ascii_lowercase()) {
-        b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"cre" | b"aut" | b"sig" => assignments::detect(search, at),
+        b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"_pw" | b"_sa" | b"cre" | b"aut" | b"sig" => {
+            assignments::detect(search, at)
+        }
         b"pat" if !byte(search.text, at + 3).is_ascii_alphabetic() => assignments::detect(search, at),
         b"bea" => headers::detect_bearer(search, at),
         b"coo" => headers::detect_cookies(search, at),
         b"://" => urls::detect_user_info(search, at),
         b"@tc" => urls::detect_go_data_source(search, at),
         b":54" => urls::detect_pgpass(search, at),
+        b":th" => urls::detect_oracle(search, at),
+        [0xE3, ..] => japanese::detect(search, at),
         b"---" => private_keys::detect(search, at),
         b"ide" => commands::detect_sql(search, at),
         b"cur" | b"mys" | b"mar" | b"ssh" | b"log" | b"red" | b"mon" | b"sql" => commands::detect(search, at),

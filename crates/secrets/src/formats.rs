@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::Kind;
 use crate::alphabet::{
-    before, begins_word, byte, holds, is_base64, is_quote, is_url_safe, part, rest, run_end, run_start,
+    before, begins_word, byte, holds, is_base64, is_blank, is_quote, is_url_safe, part, rest, run_end, run_start,
 };
 use crate::credentials::Search;
 use crate::index::{Marker, markers_at};
@@ -44,6 +44,8 @@ impl<'s> Field<'s> {
             b"url" => is_url_safe,
             b"b64" => is_base64,
             b"dotted" => |b| is_base64(b) || matches!(b, b'-' | b'_' | b'.' | b'~'),
+            b"escaped" => |b| is_base64(b) || matches!(b, b'-' | b'_' | b'.' | b'~' | b'%'),
+            b"blank" => is_blank,
             b"visible" => |b| b.is_ascii_graphic() && !is_quote(b),
             _ => |_| false,
         }
@@ -117,7 +119,7 @@ fn matched(text: &[u8], at: usize, marker: &Marker, open_run_end: &mut usize) ->
             continue;
         }
         match next {
-            b'!' => start = end,
+            b'^' => start = end,
             literal if byte(text, end) == *literal => end += 1,
             _ => return None,
         }
@@ -135,7 +137,7 @@ fn is_plausible(text: &[u8], at: usize, marker: &Marker, range: &Range<usize>) -
     if is_faint && is_inside_blob(text, range) {
         return false;
     }
-    !is_filler(body) && !is_wordy(body) && (marker.text().len() > 3 || is_random(body))
+    !is_filler(body) && !is_wordy(body) && (marker.text().len() > 3 || range.start < at || is_random(body))
 }
 
 fn is_inside_blob(text: &[u8], range: &Range<usize>) -> bool {

@@ -5,7 +5,7 @@ use crate::alphabet::{
     begins_word, byte, is_among, is_base64, is_quote, is_url_safe, part, rest, run_end, skip_blanks, starts_with,
 };
 use crate::credentials::Search;
-use crate::values::{JUDGED_BYTES, is_random, is_stand_in, is_wordy};
+use crate::values::{JUDGED_BYTES, is_generated, is_random, is_stand_in, is_wordy};
 
 fn is_token_byte(b: u8) -> bool {
     is_base64(b) || b"-_.~%:|".contains(&b)
@@ -17,8 +17,14 @@ pub(crate) fn detect_authorization(search: &mut Search, from: usize) -> bool {
     let scheme = run_end(text, from, 3, |b| is_quote(b) || b == b'\\');
     let scheme_end = run_end(text, scheme, 16, is_url_safe);
     let schemes = "bearer basic token bot apikey api-key key ssws negotiate ntlm splunk dpop oauth jwt";
-    if byte(text, scheme_end) != b' ' || !is_among(part(text, scheme..scheme_end), schemes) {
+    if byte(text, scheme_end) != b' ' {
         return false;
+    }
+    let name = part(text, scheme..scheme_end);
+    if !is_among(name, schemes) {
+        // Providers make up schemes of their own.
+        let is_word = name.iter().all(|&b| b.is_ascii_alphabetic() || b == b'-') && !is_random(name);
+        return is_word && report_token(search, scheme_end + 1, "authorization-header", is_generated);
     }
     let is_credential = |value: &[u8]| {
         let is_word = value.len() < 16 && value.iter().skip(1).all(u8::is_ascii_lowercase);
@@ -31,17 +37,18 @@ pub(crate) fn detect_authorization(search: &mut Search, from: usize) -> bool {
 /// `Bearer` and a token, wherever it stands.
 pub(crate) fn detect_bearer(search: &mut Search, at: usize) {
     if at >= search.names_from && starts_with(rest(search.text, at), "bearer ") && begins_word(search.text, at) {
-        let is_credential = |value: &[u8]| value.len() >= 16 && is_random(value) && !is_wordy(value);
-        report_token(search, at + "bearer ".len(), "bearer-token", is_credential);
+        report_token(search, at + "bearer ".len(), "bearer-token", is_generated);
     }
 }
 
-fn report_token(search: &mut Search, start: usize, rule: &'static str, is_credential: fn(&[u8]) -> bool) {
+fn report_token(search: &mut Search, start: usize, rule: &'static str, is_credential: fn(&[u8]) -> bool) -> bool {
     let value = part(search.text, start..run_end(search.text, start, JUDGED_BYTES, is_token_byte));
-    if is_credential(value) && !is_stand_in(value) {
+    let is_found = is_credential(value) && !is_stand_in(value);
+    if is_found {
         search.names_from = run_end(search.text, start, usize::MAX, is_token_byte);
         search.report(start..search.names_from, Kind::Token, rule, false);
     }
+    is_found
 }
 
 /// Each random value of a `Cookie` or `Set-Cookie` header.
@@ -62,8 +69,7 @@ pub(crate) fn detect_cookies(search: &mut Search, at: usize) {
         }
         let end = run_end(text, sign + 1, usize::MAX, is_token_byte);
         search.cookies_from = end;
-        let value = part(text, sign + 1..end);
-        if value.len() >= 16 && is_random(value) && !is_wordy(value) {
+        if is_generated(part(text, sign + 1..end)) {
             search.report(sign + 1..end, Kind::Token, "cookie", false);
         }
         if byte(text, end) != b';' {

@@ -9,7 +9,8 @@ static TABLE: [u8; SOURCE.len()] = *include_bytes!("formats.txt");
 
 /// The starts of the words that the detectors other than formats wait for. `credentials::detect` routes them.
 const KEYWORDS: &[u8] =
-    b"key tok sec pas pat pwd cre aut sig bea coo :// @tc :54 --- cur mys mar ssh log red mon sql ide";
+    "key tok sec pas pat pwd _pw _sa cre aut sig bea coo :// @tc :54 :th --- cur mys mar ssh log red mon sql ide パ ト シ キ"
+        .as_bytes();
 
 const MARKER_COUNT: usize = parse::<0>().1;
 const BUCKETS: usize = 512;
@@ -100,7 +101,7 @@ const fn parse<const N: usize>() -> ([Marker; N], usize) {
     while row < SOURCE.len() {
         let row_end = until(row, b'\n', b'\r');
         if row < row_end && SOURCE[row] != b'#' {
-            let mut start = next_column(next_column(row));
+            let mut start = next_column(next_column(next_column(row)));
             let shape = next_column(start);
             while SOURCE[start - 1] == b'|' || SOURCE[start] != b' ' && start < shape {
                 let end = until(start, b'|', b' ');

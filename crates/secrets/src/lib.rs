@@ -17,6 +17,7 @@ mod finding;
 mod formats;
 mod headers;
 mod index;
+mod japanese;
 mod literals;
 mod names;
 mod pattern;

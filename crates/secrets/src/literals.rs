@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::alphabet::{before, byte, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::alphabet::{before, byte, ends_line, holds, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::values::is_random;
 
 /// The inside of the string literal that opens at `at`. Its quotes may be tripled, or escaped as in JSON inside JSON.
 pub(crate) fn quoted(text: &[u8], at: usize) -> Option<Range<usize>> {
@@ -45,6 +46,31 @@ pub(crate) fn bare_end(text: &[u8], start: usize, most: usize) -> usize {
         end += 1;
     }
     if end > start && before(text, end) == b'.' { end - 1 } else { end }
+}
+
+/// Where a value ends that fills the rest of its line in an env file, separators and all, unless a command follows.
+pub(crate) fn line_value_end(text: &[u8], start: usize) -> Option<usize> {
+    let end = run_end(text, start, 512, |b| b.is_ascii_graphic() && !is_quote(b) && b != b'\\');
+    let tail = part(text, bare_end(text, start, 512)..end);
+    let is_value = match tail {
+        [] | [_] => false,
+        [b',', ..] => true,
+        _ => {
+            !tail.contains(&b'/')
+                && !holds(tail, "&&")
+                && !holds(tail, "||")
+                && is_random(part(text, start..end))
+                && tail.iter().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
+        }
+    };
+    (is_value && ends_line(text, end)).then_some(end)
+}
+
+/// The inside of `{...}` around a connection string's value. Without a special character it is a template's field.
+pub(crate) fn braced(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let end = run_end(text, at + 1, 128, |b| b.is_ascii_graphic() && !is_quote(b) && b != b'}' && b != b'{');
+    let is_special = part(text, at + 1..end).iter().any(|b| b";@#%^&*=".contains(b));
+    (byte(text, at) == b'{' && byte(text, end) == b'}' && is_special).then_some(at + 1..end)
 }
 
 /// Whether what follows a separator is more of a generated password, and not the next setting or command.

@@ -13,7 +13,7 @@ pub(crate) struct Meaning {
 
 /// Words that may follow the telling word without changing what it says.
 const SUFFIXES: &str =
-    "prod production dev staging live test ci old new value base data b64 base64 hex str string plain raw";
+    "prod production dev staging live test ci old new value base data b64 base64 hex str string plain raw v";
 const SECRET_KEYS: &str = "api access secret signing encryption master license licence account shared subscription app \
     application client auth service admin session hmac jwt aes role deploy write consumer webhook preshared unseal";
 const HARMLESS_KEYS: &str = "public pub publishable site cache idempotency primary foreign sort partition gpg pgp \
@@ -22,10 +22,14 @@ const SECRET_TOKENS: &str = "api access auth refresh bearer session secret priva
 const HARMLESS_TOKENS: &str = "page next continuation pagination cancel cancellation sync idempotency client request \
     bos eos pad unk sep cls mask start end stop last prev current lock change resume key";
 
+/// Words after the telling word that name something about the secret.
+const ATTRIBUTES: &str = "id ids name arn url uri path file dir hash sha md digest fingerprint version address ref \
+    header prefix pattern regex chars alphabet charset format type algorithm expiry expiration expires guid uuid";
+
 /// Whether a variable, key, header or option of this name holds a secret: `DB_PASSWORD`, `apiKey`, `x-auth-token`.
 pub fn is_secret_name(name: &str) -> bool {
     let is_whole = |word| name.eq_ignore_ascii_case(word);
-    meaning(name.as_bytes()).is_some() && !["pwd", "pass", "auth"].into_iter().any(is_whole)
+    meaning(name.as_bytes()).is_some() && !["pwd", "pw", "pass", "auth"].into_iter().any(is_whole)
 }
 
 pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
@@ -46,6 +50,8 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
             let is_login = is_among(qualifier, "db pg ssh user admin root store key smtp mail mysql redis proxy auth");
             (Kind::Password, !(is_login || is_shouted && !qualifier.is_empty()))
         }
+        // Charts and manifests name a Kubernetes secret this way.
+        Telling::Secret if is_among(qualifier, "existing pull tls") => (Kind::ApiKey, true),
         Telling::Secret => (Kind::ApiKey, false),
         Telling::Token if is_among(qualifier, HARMLESS_TOKENS) && !is_shouted => return None,
         Telling::Token => (Kind::Token, !is_shouted && !is_among(qualifier, SECRET_TOKENS)),
@@ -58,6 +64,23 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         Telling::Credential => (Kind::Token, true),
     };
     Some(Meaning { kind, is_vague })
+}
+
+/// What a variable's name hints at though its last word does not tell: `API_KEY_OPENAI`, `API_KEYS`, `AUTH_SALT`.
+pub(crate) fn hinted_meaning(name: &[u8]) -> Option<Meaning> {
+    if name.iter().any(u8::is_ascii_lowercase) {
+        return None;
+    }
+    let (head, word) = split_last_word(name);
+    let kind = match word {
+        b"SALT" => Kind::ApiKey,
+        b"KEYS" | b"TOKENS" | b"SECRETS" | b"PASSWORDS" => {
+            meaning(part(name, 0..name.len() - 1)).filter(|one| !one.is_vague)?.kind
+        }
+        _ if is_among(word, ATTRIBUTES) || split_last_word(head).0.is_empty() => return None,
+        _ => meaning(head).filter(|head| !head.is_vague)?.kind,
+    };
+    Some(Meaning { kind, is_vague: true })
 }
 
 enum Telling {
@@ -81,6 +104,7 @@ fn telling(word: &[u8]) -> Option<(Telling, &[u8])> {
         b't' => ending("secret", Telling::Secret).or(ending("pat", Telling::Credential).filter(|pat| pat.1.is_empty())),
         b'n' => ending("token", Telling::Token).or(ending("authorization", Telling::Credential)),
         b'y' => ending("key", Telling::Key),
+        b'w' => ending("pw", Telling::Pass).filter(|pw| pw.1.is_empty()),
         b'l' => ending("credential", Telling::Credential),
         b'h' => ending("auth", Telling::Credential),
         _ => None,

@@ -31,11 +31,16 @@ fn email(text: &[u8], at: usize) -> Option<Found> {
     let end = run_start(text, end, end - at, |b| b".-".contains(&b));
     let suffix = run_start(text, end, end - at, |b| b.is_ascii_alphabetic());
     let is_address = start < at && before(text, suffix) == b'.' && suffix > at + 2 && end - suffix >= 2;
-    // `git@host:path`, `scheme://user@host`, `icon@2x.png` and `getty@tty1.service` are not people.
+    // `git@host:path`, `scheme://user@host`, `icon@2x.png`, `pkg@1.0.0-rc.one` and `getty@tty1.service` are not people.
     let is_remote = byte(text, end) == b':' && byte(text, end + 1).is_ascii_graphic() || before(text, start) == b'/';
     let is_file = is_among(part(text, suffix..end), "png jpg jpeg gif svg webp js ts css json service socket patch");
     let is_robot = is_among(part(text, start..at), "git noreply no-reply");
-    (is_address && !is_remote && !is_file && !is_robot).then_some((start..end, "email-address"))
+    let is_user_info = part(text, 0..run_start(text, start, 128, |b| b.is_ascii_graphic() && !b"/\"',".contains(&b)))
+        .ends_with(b"://");
+    let major = run_end(text, at + 1, 4, |b| b.is_ascii_digit());
+    let is_version = major > at + 1 && byte(text, major) == b'.' && byte(text, major + 1).is_ascii_digit();
+    (is_address && !is_user_info && !is_version && !is_remote && !is_file && !is_robot)
+        .then_some((start..end, "email-address"))
 }
 
 /// Identifiers that start with two capitals before the digit at `at`.
@@ -80,12 +85,37 @@ fn number(text: &[u8], at: usize) -> Option<Found> {
         if count >= 8 {
             found = classify(text, start, at..end, part(&digits, 0..count)).or(found);
         }
-        let next = run_end(text, end, 2, |b| b" -.()".contains(&b));
+        let next = if wide_separator(rest(text, end)).is_some() {
+            end + 3
+        } else {
+            run_end(text, end, 2, |b| b" -.()".contains(&b))
+        };
         if next == end || !byte(text, next).is_ascii_digit() || part(text, end..next) == b"  " {
             return found;
         }
         end = next;
     }
+}
+
+/// The ASCII for the full-width space or the dash that `text` starts with, as Japanese input methods type them.
+fn wide_separator(text: &[u8]) -> Option<u8> {
+    match text {
+        [0xE3, 0x80, 0x80, ..] => Some(b' '),
+        [0xE3, 0x83, 0xBC, ..] | [0xE2, 0x88, 0x92, ..] | [0xE2, 0x80, 0x90..=0x95, ..] => Some(b'-'),
+        _ => None,
+    }
+}
+
+/// A number with `#` for each digit, and how long that is.
+fn layout_of(written: &[u8]) -> ([u8; 40], usize) {
+    let shown = (0..written.len()).filter_map(|at| match byte(written, at) {
+        b'0'..=b'9' => Some(b'#'),
+        ascii @ ..0x80 => Some(ascii),
+        _ => wide_separator(rest(written, at)),
+    });
+    let mut layout = [0; 40];
+    let length = layout.iter_mut().zip(shown).map(|(place, b)| *place = b).count();
+    (layout, length)
 }
 
 fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Option<Found> {
@@ -97,10 +127,9 @@ fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Op
     if next.is_ascii_alphanumeric() || b"-._".contains(&next) && after_next.is_ascii_alphanumeric() {
         return None;
     }
-    let mut layout = [0; 40];
     let written = part(text, range.clone());
-    layout.iter_mut().zip(written).for_each(|(shown, &b)| *shown = if b.is_ascii_digit() { b'#' } else { b });
-    let layout = part(&layout, 0..written.len());
+    let (layout, length) = layout_of(written);
+    let layout = part(&layout, 0..length);
     let is_labelled = |labels: &str| {
         let earlier = part(text, range.start.saturating_sub(40)..range.start);
         labels.split('|').any(|label| holds(earlier, label))
@@ -121,6 +150,12 @@ fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Op
         (_, b"###-####-####" | b"##-####-####" | b"###-###-####" | b"####-##-####") if byte(digits, 0) == 0 => {
             "phone-number"
         }
+        (_, b"##(####)####" | b"###(###)####" | b"####(##)####" | b"###(####)####") if byte(digits, 0) == 0 => {
+            "phone-number"
+        }
+        (_, b"####-###-###") if matches!(digits, [0, 1, 2, 0, ..] | [0, 5, 7, 0, ..]) => "phone-number",
+        (_, b"### #### ####" | b"###########") if matches!(digits, [0, 7..=9, 0, 1..=9, ..]) => "phone-number",
+        (_, b"#-###-###-####") if matches!(digits, [1, 2..=9, ..]) => "phone-number",
         (_, b"##########" | b"###########") if is_labelled("phone|tel:|\"tel\"|mobile|電話|携帯") => "phone-number",
         (_, b"###-##-####") if checksums::is_ssn(digits) => "us-social-security-number",
         (_, b"#########") if is_labelled("ssn|social security") && checksums::is_ssn(digits) => {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::alphabet::{byte, part, rest, run_end};
 
-/// The text without escape sequences and zero-width characters, and with full-width digits as ASCII.
+/// The text without escape sequences and zero-width characters, and with full-width digits and their punctuation as ASCII.
 pub(crate) struct Plain {
     pub text: Vec<u8>,
 
@@ -29,7 +29,7 @@ impl Plain {
                     (last + usize::from((0x40..0x7F).contains(&byte(original, last))), None)
                 }
                 [0x1B, b'(', b'B', ..] | [0xEF, 0xBB, 0xBF, ..] | [0xE2, 0x80, 0x8B..=0x8D, ..] => (at + 3, None),
-                [0xEF, 0xBC, wide @ (0x8B | 0x8D | 0x90..=0x99), ..] => (at + 3, Some(wide - 0x60)),
+                [0xEF, 0xBC, wide @ (0x88 | 0x89 | 0x8B | 0x8D | 0x90..=0x9A), ..] => (at + 3, Some(wide - 0x60)),
                 _ => continue,
             };
             plain.text.extend_from_slice(part(original, copied..at));

@@ -55,6 +55,18 @@ pub(crate) fn detect_go_data_source(search: &mut Search, at: usize) {
     }
 }
 
+/// `jdbc:oracle:thin:user/password@host`.
+pub(crate) fn detect_oracle(search: &mut Search, at: usize) {
+    let text = search.text;
+    if rest(text, at).starts_with(b":thin:") {
+        let slash = run_end(text, at + ":thin:".len(), 64, is_url_safe);
+        let end = run_end(text, slash + 1, 64, |b| is_url_byte(b) && b != b'@');
+        if byte(text, slash) == b'/' && byte(text, end) == b'@' {
+            report_password(search, slash + 1..end, "connection-string-password");
+        }
+    }
+}
+
 /// A line of `.pgpass`: `host:5432:database:user:password`.
 pub(crate) fn detect_pgpass(search: &mut Search, at: usize) {
     let text = search.text;

@@ -11,7 +11,7 @@ const NON_VALUES: &str = "true false null none nil yes no on off undefined empty
     text bytes bool boolean int integer number any object array unknown default hidden masked filtered missing invalid \
     incorrect wrong expired error failed passed skipped enabled disabled ignore always never prompt ask stdin env file \
     value password passwd pass pwd token key todo tbd n/a inherit read write varchar char self this await new \
-    input data name bar baz foo type option options argument parameter instead";
+    input data name bar baz foo type option options argument parameter instead confirm passwort kennwort wachtwoord senha";
 
 /// How a value is written, which says how likely it is to be data and not code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub(crate) enum Style {
     Quoted,
     /// Unquoted and alone on its line after its name, as in YAML and INI.
     Line,
+    /// `name=value` without spaces, where no argument list goes on: logs and connection strings.
+    Pair,
     /// Unquoted among other things.
     Inline,
 }
@@ -36,8 +38,11 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
     if meaning.is_vague && (value.len() < 12 || !is_random(value) && !is_opaque() || is_wordy(value)) {
         return false;
     }
-    let is_unquoted = matches!(style, Style::Line | Style::Inline);
+    let is_unquoted = matches!(style, Style::Line | Style::Pair | Style::Inline);
     if is_unquoted && is_code(value, style) || is_stand_in(value) || is_location(value) {
+        return false;
+    }
+    if is_call(value) || !is_password && is_pattern(value) || style != Style::Data && is_version(value) {
         return false;
     }
     if value.contains(&b' ') {
@@ -51,10 +56,36 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
         _ if meaning.is_vague => true,
         Style::Data => true,
         Style::Quoted => !is_label(name, value) && (is_password || has_digit || value.len() >= 12),
-        Style::Line => is_password || has_digit || value.len() >= 12,
+        Style::Pair if !is_password => value.len() >= 12 && is_random(value),
+        Style::Line | Style::Pair => is_password || has_digit || value.len() >= 12,
         Style::Inline if is_password => has_digit && value.iter().any(u8::is_ascii_alphabetic) || is_random(value),
         Style::Inline => value.len() >= 12 && is_random(value),
     }
+}
+
+/// A call or a look-up, cut off at the quote of its argument: `os.getenv(`.
+fn is_call(value: &[u8]) -> bool {
+    matches!(value, [callee @ .., b'(' | b'['] if callee.iter().all(|&b| b.is_ascii_alphabetic() || b"_.".contains(&b)))
+}
+
+/// A regular expression, as lexers keep under names like `TOKEN`.
+fn is_pattern(value: &[u8]) -> bool {
+    starts_with(value, "/^") || starts_with(value, "qr/") || "[0-9 [a-z (?:".split(' ').any(|piece| holds(value, piece))
+}
+
+/// What a manifest gives for a package such as `generate-password`: `^1.7.1`.
+fn is_version(value: &[u8]) -> bool {
+    let start = run_end(value, 0, 2, |b| b"^~>=v".contains(&b));
+    let after_number = |from: usize| {
+        let end = run_end(value, from, 3, |b| b.is_ascii_digit());
+        (end > from && byte(value, end) == b'.').then_some(end + 1)
+    };
+    after_number(start).and_then(after_number).is_some_and(|patch| byte(value, patch).is_ascii_digit())
+}
+
+/// Long and random enough to be a secret with little else to say so.
+pub(crate) fn is_generated(value: &[u8]) -> bool {
+    value.len() >= 16 && is_random(value) && !is_wordy(value)
 }
 
 /// A reference to a secret kept elsewhere, or a filler that stands where one would.
@@ -122,7 +153,14 @@ fn is_code(value: &[u8], style: Style) -> bool {
             path.starts_with(b"0x") && value.len() < 32 || "16 32 64".split(' ').any(|bits| is_typed(value, bits));
         return value.len() < 6 || is_number;
     }
-    if value.len() >= 20 && end == value.len() && is_random(path) && !is_wordy(path) && !path.contains(&b'_') {
+    let is_qualified_name = path.contains(&b'.') && meaning(path).is_some_and(|name| name.kind == Kind::PrivateKey);
+    if !is_qualified_name
+        && value.len() >= 20
+        && end == value.len()
+        && is_random(path)
+        && !is_wordy(path)
+        && !path.contains(&b'_')
+    {
         return false;
     }
     let is_continued =
@@ -137,8 +175,15 @@ fn is_code(value: &[u8], style: Style) -> bool {
         !has_digit || is_wordy(path) || byte(path, 0) == b'_'
     };
     let is_telling = meaning(path).is_some() && !before(path, path.len()).is_ascii_digit();
+    // The second field of a form: `password2`.
+    let is_numbered = style == Style::Inline
+        && meaning(path).is_some()
+        && !before(path, path.len().saturating_sub(1)).is_ascii_digit()
+        && has_digit
+        && !is_random(path);
     is_continued
-        || end == value.len() && (is_name && (style != Style::Line || !is_random(path)) || is_telling && is_camel)
+        || end == value.len() && is_numbered
+        || end == value.len() && (is_name && (style == Style::Inline || !is_random(path)) || is_telling && is_camel)
 }
 
 /// A number with its type after it, such as `4096i32`.

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod contexts;
+mod everyday;
 mod formats;
 mod options;
 mod personal;

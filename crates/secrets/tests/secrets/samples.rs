@@ -34,8 +34,9 @@ impl Random {
             "lower" => "abcdefghijklmnopqrstuvwxyz0123456789".to_owned(),
             "alnum" => ALNUM.to_owned(),
             "word" => format!("{ALNUM}_"),
-            "url" | "dotted" => format!("{ALNUM}_-"),
+            "url" | "dotted" | "escaped" => format!("{ALNUM}_-"),
             "b64" => format!("{ALNUM}+/"),
+            "blank" => "\t".to_owned(),
             "visible" => format!("{ALNUM}!@#%^*"),
             other => unreachable!("no alphabet is called {other}"),
         };
@@ -60,10 +61,10 @@ pub fn of_every_format(random: &mut Random) -> Vec<Sample> {
     let rows = include_str!("../../src/formats.txt").lines().filter(|row| !row.is_empty() && !row.starts_with('#'));
     let mut samples = Vec::new();
     for row in rows {
-        let [rule, _, markers, shape] = row.split_whitespace().collect::<Vec<_>>().try_into().unwrap();
+        let [rule, _, _, markers, shape] = row.split_whitespace().collect::<Vec<_>>().try_into().unwrap();
         for marker in markers.split('|') {
             let shape = if shape.contains('&') { shape.replace('&', marker) } else { format!("{marker}{shape}") };
-            let (kept, secret) = shape.split_once('!').unwrap_or(("", &shape));
+            let (kept, secret) = shape.split_once('^').unwrap_or(("", &shape));
             let (kept, secret) = (random.fill(kept), random.fill(secret));
             samples.push(Sample { rule, text: format!("{kept}{secret}"), secret });
         }
