@@ -84,6 +84,10 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
     }
     let (stored, took) = (each * HOSTS, started.elapsed().as_secs_f64());
     println!("  {stored} records from {HOSTS} hosts in {took:.0} s: {:.0} a second", stored as f64 / took);
+    // Unlike the rate, this hardly depends on what else the machine is doing. Linux counts in hundredths of a second.
+    let stat = fs::read_to_string(format!("/proc/{}/stat", server.process.id())).unwrap_or_default();
+    let ticks: f64 = stat.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().unwrap()).sum();
+    println!("  the server's processor time: {:.1} µs a record", ticks * 10_000.0 / stored as f64);
 
     let started = Instant::now();
     in_parallel(&mut fleet, Simulated::send_telemetry_and_sync);
