@@ -57,7 +57,6 @@ fn is_alarm(word: &[u8]) -> bool {
             word.starts_with(b"CVE-") || word.starts_with(b"GHSA-") || word.starts_with(b"RUSTSEC-")
         }
         b"er" if word.starts_with(b"ERR_") => true,
-        _ if word.len() > 15 => false,
         b"ab" => among(b"abort aborted"),
         b"ac" => among(b"actual"),
         b"ap" => among(b"approve approved"),
@@ -110,14 +109,16 @@ pub(super) fn names_a_test(line: &[u8]) -> bool {
                 | b"PM"
         ) || !word.iter().any(u8::is_ascii_alphabetic) && word.is_ascii()
     };
-    let mut message = words().skip_while(|word| is_prefix(word) && *word != b"[ERROR]" && !is_dots(word));
+    let mut message = words().skip_while(|word| is_prefix(word) && in_words(word) != Some(FINDING) && !is_dots(word));
     let Some(first) = message.next() else { return false };
     match first {
         b"ok" | b"PASS" | b"PASS:" | b"PASSED" | b"RUN" | b"PAUSE" | b"CONT" | b"NAME" | b"START" | b"Subtest:" => true,
         [0xe2, 0x9c, 0x93 | 0x94] | [0xe2, 0x88, 0x9a] => true,
         b"Running" => message.count() == 1,
         b"Tests" => contains("Failures: 0, Errors: 0,") && contains("Time elapsed"),
-        _ if is_dots(first) || line.ends_with(b"]") && message.next().is_some_and(is_dots) => true,
+        _ if is_dots(first) || line.ends_with(b"]") && message.next().is_some_and(is_dots) => {
+            !message.any(|word| word.iter().any(u8::is_ascii_alphabetic))
+        }
         _ => match words().rfind(|word| word.iter().any(u8::is_ascii_alphabetic) && !word.starts_with(b"<")) {
             Some(b"ok") => contains(" ... ok"),
             Some(b"PASSED" | b"STARTED") => contains("::") || contains(" > "),

@@ -24,7 +24,7 @@ fn with_fault(text: &str, fault: impl FnOnce(&str) -> String) -> Tidied {
     tidy_with(text, |text| Some(Rewrite { text: fault(text), changes: Vec::new() }))
 }
 
-fn without_line(text: &str, number: usize) -> String {
+pub fn without_line(text: &str, number: usize) -> String {
     text.split_inclusive('\n').zip(1..).filter(|(_, at)| *at != number).map(|(line, _)| line).collect()
 }
 

@@ -4,6 +4,7 @@
 mod compaction;
 mod files;
 mod guard;
+mod guard_evidence;
 mod logs;
 mod normalization;
 mod properties;
