@@ -173,3 +173,33 @@ fn verdicts_are_named_and_ordered_by_strictness() {
     );
     assert!(Verdict::ALL.is_sorted());
 }
+
+#[test]
+fn the_table_says_what_happens_with_no_rule_and_where_the_hook_is_put() {
+    assert_eq!(
+        names_where(|spec| spec.unmatched == Unmatched::PolicyDefault),
+        "PreToolUse PreSkillShellCommand PermissionRequest PostToolUse"
+    );
+    assert_eq!(names_where(|spec| spec.unmatched == Unmatched::Deny), "ConfigChange");
+    assert_eq!(names_where(|spec| spec.registration == Registration::OnRequest), "MessageDisplay");
+    assert_eq!(names_where(|spec| spec.registration == Registration::Never), "WorktreeRemove WorktreeCreate");
+    let events = [Event::PreToolUse, Event::PostToolUse, Event::SessionEnd, Event::unnamed()];
+    assert_eq!(events.map(|event| event.spec().class.name()), ["gating", "context", "observe", "unknown"]);
+}
+
+#[test]
+fn a_fault_is_a_refusal_except_where_that_would_trap_the_session() {
+    for event in [Event::PreToolUse, Event::UserPromptSubmit, Event::unnamed()] {
+        assert_eq!(Answer::for_fault(&event, "why"), taking(Stance::Deny("why".into())));
+    }
+    assert_eq!(
+        names_where(|spec| spec.can_refuse() && spec.on_fault == OnFault::Neutral),
+        "PreCompact TaskCompleted TeammateIdle"
+    );
+}
+
+#[test]
+fn a_client_version_is_stored_as_its_text() {
+    assert_eq!(serde_json::to_value(ClientVersion(2, 1, 358)).unwrap(), json!("2.1.358"));
+    assert_eq!(serde_json::from_value::<ClientVersion>(json!("2.1.358")).unwrap(), ClientVersion(2, 1, 358));
+}
