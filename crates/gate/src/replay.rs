@@ -4,7 +4,7 @@ use hookgate_actions::{EmptyFileSystem, Host};
 use hookgate_ledger::{ActionKind, Entry, RecordId};
 use hookgate_policy::{Decision, Policy};
 use hookgate_protocol::{Event, Payload, Verdict};
-use hookgate_secrets::contains_placeholder;
+use hookgate_secrets::{contains_placeholder, placeholders};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
@@ -103,6 +103,12 @@ fn restore(entry: &Entry, event: &Event, candidate: &Policy) -> Result<Map<Strin
         && names.any(|name| bodies.iter().any(|body| body.starts_with(name) || name.starts_with(body)))
     {
         return Err("a rule reads a body that was not kept");
+    }
+    if let Some(Value::String(command)) = fields.get_mut("tool_input").and_then(|input| input.get_mut("command")) {
+        // A shell would read a placeholder's angle brackets as redirections.
+        for placeholder in placeholders(command).collect::<Vec<_>>().into_iter().rev() {
+            command.replace_range(placeholder, "REDACTED");
+        }
     }
     Ok(fields)
 }
