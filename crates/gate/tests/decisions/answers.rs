@@ -1,5 +1,5 @@
 use hookgate_gate::{Fault, decide};
-use hookgate_protocol::{Answer, Event, Stance, Verdict};
+use hookgate_protocol::{Answer, Event, PayloadError, Stance, Verdict};
 use serde_json::json;
 
 use crate::{allowing, bash, outcome, policy, rule, with, with_call};
@@ -85,4 +85,24 @@ fn a_fault_denies_exactly_where_the_table_says_even_on_trial() {
         "PreToolUse PreSkillShellCommand PermissionRequest PostToolUse ConfigChange UserPromptSubmit \
          UserPromptExpansion PostToolBatch TaskCreated PreModelSwitch Elicitation ElicitationResult"
     );
+}
+
+#[test]
+fn a_rule_with_no_reason_is_named() {
+    let policy = allowing("[[rule]]\nid = 'a'\nverdict = 'approve'");
+    let reason = "hookgate approved this. The rule a applies.\nMatched: run uptime (rule a, managed policy)";
+    assert_eq!(outcome(&policy, bash("uptime")).entry.reason(), Some(reason));
+}
+
+#[test]
+fn only_the_refusal_of_a_tool_warns_off_other_routes_and_offers_an_exception() {
+    let answer = outcome(&policy(""), json!({ "hook_event_name": "PreTeleport" })).answer;
+    let Stance::Deny(reason) = &answer.stance else { unreachable!("{answer:?}") };
+    assert_eq!((reason.lines().count(), answer.notices), (2, vec![]));
+}
+
+#[test]
+fn input_that_cannot_be_read_is_a_fault_of_its_kind() {
+    let kinds = [PayloadError::TooLarge, PayloadError::NotAnObject].map(|error| Fault::from(error).kind());
+    assert_eq!(kinds, ["limit", "input"]);
 }

@@ -1,9 +1,13 @@
-//! From an event to its answer and its record, with no I/O.
+//! From an event to its answer and its record.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
 
 mod answers;
+mod layers;
 mod records;
 mod replay;
+mod rewriting;
+mod store;
+mod watching;
 
 use hookgate_actions::Host;
 use hookgate_gate::{Call, ClientVersion, Outcome, decide};
@@ -51,4 +55,10 @@ fn outcome(policy: &Policy, payload: Value) -> Outcome {
 
 fn fake_token() -> String {
     ["ghp", &"Zx81Qw3rTy7U".repeat(3)].join("_")
+}
+
+const HIDDEN: &str = "<REDACTED:token>";
+
+fn output(settings: &str) -> Policy {
+    allowing(&format!("[output]\n{settings}"))
 }

@@ -78,9 +78,9 @@ fn bodies_and_prompts_are_kept_as_a_hash_and_a_length() {
 
 #[test]
 fn a_record_stays_small_however_large_the_call() {
-    let many: Vec<_> = (0..4000).map(|_| json!({ "text": "a ".repeat(200) })).collect();
+    let many: Vec<_> = (0..40).map(|_| json!({ "text": " ".repeat(20_000) })).collect();
     let entry = outcome(&allowing(""), tool("mcp__a__b", json!({ "many": many }))).entry;
-    assert!(entry.content.unwrap().payload.as_json().len() < 600_000);
+    assert!(entry.content.unwrap().payload.as_json().len() < 270_000);
 
     let programs: String = (0..500).map(|n| format!("p{n};")).collect();
     let entry = outcome(&allowing(&rule("a", "deny", "command = 'p499'")), bash(&programs)).entry;
@@ -104,4 +104,30 @@ fn no_secret_reaches_a_record_or_a_reply() {
         let written = format!("{:?}", outcome(&policy, payload));
         assert!(!written.contains(secret), "{written}");
     }
+}
+
+#[test]
+fn actions_keep_their_order_while_all_of_them_fit() {
+    let programs: Vec<_> = (0..200).map(|n| format!("p{n}")).collect();
+    let entry = outcome(&allowing(&rule("a", "deny", "command = 'p199'")), bash(&programs.join(";"))).entry;
+    assert_eq!(entry.actions().iter().map(|action| action.target.clone()).collect::<Vec<_>>(), programs);
+}
+
+#[test]
+fn a_list_or_a_table_is_kept_up_to_a_limit() {
+    let list = |length| json!(vec![0; length]);
+    let table = |length| Value::Object((0..length).map(|n| (format!("{n:016}"), json!(0))).collect());
+    for (fits, too_large) in [(list(4096), list(4097)), (table(2048), table(2049))] {
+        let payload = json!({ "hook_event_name": "Notification", "a": fits, "b": too_large });
+        let kept = payload_of(&outcome(&allowing(""), payload).entry);
+        assert_eq!((&kept["a"], &kept["b"]), (&fits, &summary(&too_large.to_string())));
+    }
+}
+
+#[test]
+fn a_secret_is_replaced_wherever_it_recurs_even_cut_short() {
+    let command = "deploy --password c0rrect-h0rse-battery; echo c0rrect-h0rse-battery c0rrect-h0 done";
+    let entry = outcome(&allowing(""), bash(command)).entry;
+    let clean = "deploy --password @; echo @ @ done".replace('@', "<REDACTED:password>");
+    assert_eq!(payload_of(&entry)["tool_input"]["command"], json!(clean));
 }

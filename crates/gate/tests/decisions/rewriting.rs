@@ -1,0 +1,217 @@
+//! What the model is shown in place of a result, and what is kept of the original.
+
+use hookgate_gate::{Fault, OutputStore, ShellOutput, WITHHELD, decide_with, withheld};
+use hookgate_ledger::{Digest, OutputChange, RecordId, Sealing, Transform};
+use hookgate_policy::Policy;
+use hookgate_protocol::{Answer, Event, Payload};
+use serde_json::{Value, json};
+
+use crate::store::{Asked, Memory, after, governed, original, printed};
+use crate::{HIDDEN, fake_token, outcome, output, with, with_call};
+
+const FOLDED: &str = "[folded 20 lines: passing tests]\n";
+const POINTER: &str = "full_output_path: /full\n";
+const DATED: &str = "2026-01-02T03:04:05Z up\n";
+const UNDATED: &str = "<TIMESTAMP> up\n";
+
+fn passes() -> String {
+    (0..20).map(|number| format!("test cart::adds_item_{number} ... ok\n")).collect()
+}
+
+fn shown(settings: &str, payload: Value) -> (Option<Value>, Vec<Asked>) {
+    let (outcome, asked) = governed(&output(settings), payload, None);
+    (outcome.answer.tool_output, asked)
+}
+
+fn change(before: &str, after: &str, transforms: &[(&str, &str, &str, u64)]) -> OutputChange {
+    let transform = |&(kind, rule, reason, count): &(&str, &str, &str, u64)| Transform {
+        kind: kind.into(),
+        rule: rule.into(),
+        reason: reason.into(),
+        count,
+    };
+    OutputChange {
+        transforms: transforms.iter().map(transform).collect(),
+        bytes_before: before.len() as u64,
+        bytes_after: after.len() as u64,
+        sha256_before: Digest::of(before.as_bytes()).to_string(),
+        sha256_after: Digest::of(after.as_bytes()).to_string(),
+        original: Some("original".into()),
+        guard_dropped: false,
+    }
+}
+
+fn note(policy: &Policy, done: &str) -> Vec<String> {
+    let (hash, id) = (policy.hash(), RecordId::default());
+    vec![format!("hookgate changed this output ({done}) under the managed policy {hash:.12}; audit record {id}.")]
+}
+
+fn saved(start: &str, path: &str, size: usize) -> Value {
+    with(with(printed(start, ""), "persistedOutputPath", path), "persistedOutputSize", size)
+}
+
+#[test]
+fn a_secret_is_replaced_and_its_original_sealed() {
+    let (policy, token) = (output("redact = true"), fake_token());
+    let (outcome, asked) = governed(&policy, after("Bash", printed(&token, "")), None);
+    let context = note(&policy, "values redacted: 1");
+    assert_eq!(outcome.answer, Answer { context, tool_output: Some(printed(HIDDEN, "")), ..Answer::default() });
+    assert_eq!(outcome.entry.output, Some(change(&token, HIDDEN, &[("redact", "github-personal-token", "token", 1)])));
+    assert_eq!(asked, [original(token, Sealing::Local)]);
+}
+
+#[test]
+fn a_fold_points_to_the_full_text() {
+    let (policy, text) = (output("compact = true"), format!("{FOLDED}{POINTER}"));
+    let (outcome, asked) = governed(&policy, after("Bash", printed(&passes(), "")), None);
+    let context = note(&policy, "lines folded: 20");
+    assert_eq!(outcome.answer, Answer { context, tool_output: Some(printed(&text, "")), ..Answer::default() });
+    let expected = change(&passes(), &text, &[("compact", "cargo-test.passed", "passing tests", 20)]);
+    assert_eq!(outcome.entry.output, Some(expected));
+    assert_eq!(asked, [original(passes(), Sealing::Plain), Asked::Full(passes(), None)]);
+}
+
+#[test]
+fn normalizing_needs_no_full_text_and_seals_a_secret_that_it_lets_pass() {
+    let token = fake_token();
+    let result = printed(DATED, &token);
+    let expected = (Some(printed(UNDATED, &token)), vec![original(DATED, Sealing::Local)]);
+    assert_eq!(shown("normalize = true", after("Bash", result)), expected);
+}
+
+#[test]
+fn a_result_with_nothing_to_change_is_left_alone() {
+    let everything = "redact = true\ncompact = true\nnormalize = true";
+    for (settings, payload) in [
+        (everything, after("Bash", printed("fine", ""))),
+        (everything, after("Read", passes())),
+        (everything, after("mcp__ci__log", passes())),
+        (everything, after("Bash", format!("{}\n{POINTER}hookgate changed this output", passes()))),
+        ("", after("Bash", saved(&passes(), "/saved", 1))),
+    ] {
+        let (outcome, asked) = governed(&output(settings), payload, None);
+        assert_eq!((outcome.answer, outcome.entry.output, asked), (Answer::default(), None, vec![]));
+    }
+    let mention = "hookgate changed this output\n";
+    let expected = printed(&format!("{FOLDED}{mention}{POINTER}"), "");
+    assert_eq!(shown(everything, after("Bash", passes() + mention)).0, Some(expected));
+}
+
+#[test]
+fn the_original_is_the_one_text_that_changed_or_else_the_whole_result() {
+    let token = &*fake_token();
+    let blocks = |texts: [&str; 2]| json!(texts.map(|text| json!({ "type": "text", "text": text })));
+    for (tool, result, text) in [
+        ("Bash", printed("fine", token), Some(token)),
+        ("Bash", printed(DATED, "fine"), Some(DATED)),
+        ("Bash", printed("fine", DATED), Some(DATED)),
+        ("Bash", printed(token, token), None),
+        ("Bash", printed(DATED, token), None),
+        ("Read", json!({ "file": { "content": token } }), Some(token)),
+        ("mcp__a__b", blocks(["fine", token]), Some(token)),
+        ("mcp__a__b", blocks([token, token]), None),
+    ] {
+        let kept = text.map_or_else(|| result.to_string(), str::to_owned);
+        let sealing = if kept == DATED { Sealing::Plain } else { Sealing::Local };
+        assert_eq!(shown("redact = true\nnormalize = true", after(tool, result)).1, [original(kept, sealing)]);
+    }
+}
+
+#[test]
+fn nothing_is_folded_where_the_model_could_not_read_the_full_text() {
+    struct OriginalsOnly;
+    impl OutputStore for OriginalsOnly {
+        fn store_original(&self, _: RecordId, _: &[u8], _: Sealing<'_>) -> Result<String, Fault> {
+            Ok("original".into())
+        }
+    }
+    let policy = output("redact = true\ncompact = true");
+    let shown = |result| {
+        with_call(after("Bash", result), None, |call| decide_with(call, &policy, &OriginalsOnly)).answer.tool_output
+    };
+    assert_eq!(shown(printed(&passes(), "")), None);
+    assert_eq!(shown(printed(&passes(), &fake_token())), Some(printed(&passes(), HIDDEN)));
+    assert_eq!(shown(saved(&fake_token(), "/saved", 1)), Some(saved(HIDDEN, "/saved", 1)));
+}
+
+#[test]
+fn what_the_evidence_guard_drops_is_recorded_and_not_shown() {
+    // Normalization would shorten the path, and the guard wants the first frame of a trace in full.
+    let log = "  at /tmp/tmpab12cd34/x\n";
+    let (outcome, asked) = governed(&output("normalize = true"), after("Bash", printed(DATED, log)), None);
+    let dropped = OutputChange { guard_dropped: true, ..OutputChange::default() };
+    assert_eq!((outcome.answer, outcome.entry.output, asked), (Answer::default(), Some(dropped), vec![]));
+}
+
+#[test]
+fn the_clients_saved_copy_is_redacted_whole_and_replaced() {
+    let file = [fake_token().as_bytes(), b" \xff"].concat();
+    let (outcome, asked) = governed(&output("redact = true"), after("Bash", saved("", "/saved", 1)), Some(&file));
+    let text = format!("{HIDDEN} \u{fffd}");
+    assert_eq!(outcome.answer.tool_output, Some(saved(&text, "/full", text.len())));
+    let replaced = Asked::Full(text, Some("/saved".into()));
+    assert_eq!(asked, [Asked::Read("/saved".into()), original(file, Sealing::Local), replaced]);
+}
+
+#[test]
+fn a_saved_copy_that_was_folded_is_shown_in_place_of_its_preview() {
+    let payload = after("Bash", saved("", "/saved", 1));
+    let (outcome, asked) = governed(&output("compact = true"), payload, Some(passes().as_bytes()));
+    assert_eq!(outcome.answer.tool_output, Some(printed(&format!("{FOLDED}{POINTER}"), "")));
+    assert_eq!(asked.last(), Some(&Asked::Full(passes(), None)));
+}
+
+#[test]
+fn a_text_that_the_client_would_cut_leads_with_its_ending() {
+    let ending = "y".repeat(1690);
+    let rest = |length: usize| format!("{}\n{ending}", " ".repeat(length - UNDATED.len() - ending.len() - 1));
+    let shown = |length| shown("normalize = true", after("Bash", DATED.to_owned() + &rest(length))).0;
+    assert_eq!(shown(30_000), Some(printed(&format!("{UNDATED}{}", rest(30_000)), "")));
+    let lead = format!("[hookgate: this output is long. It ends with:]\n{ending}\n[hookgate: from its start:]\n");
+    assert_eq!(shown(30_001), Some(printed(&format!("{lead}{UNDATED}{}", rest(30_001)), "")));
+}
+
+#[test]
+fn a_result_whose_original_cannot_be_kept_is_withheld() {
+    let outcome = outcome(&output("redact = true"), after("Bash", printed(&fake_token(), "")));
+    assert_eq!(outcome.answer.tool_output, Some(printed(WITHHELD, "")));
+    let reason = "hookgate fault, not a policy decision: the output could not be governed: there is nowhere to keep \
+        the original output";
+    assert_eq!((outcome.entry.fault.as_deref(), outcome.entry.reason()), (Some("output"), Some(reason)));
+}
+
+#[test]
+fn a_fault_withholds_only_a_result_that_may_need_redacting() {
+    let payload = Payload::try_from(after("Bash", "text")).unwrap();
+    let notice = Some(printed(WITHHELD, ""));
+    assert_eq!(withheld(&Event::PostToolUse, &payload, None), notice);
+    assert_eq!(withheld(&Event::PostToolUse, &Payload::default(), Some(&output("redact = ['Read']"))), notice);
+    assert_eq!(withheld(&Event::PostToolUse, &payload, Some(&output("redact = ['Read']"))), None);
+    assert_eq!(withheld(&Event::PreToolUse, &payload, None), None);
+}
+
+#[test]
+fn the_wrapper_is_needed_for_any_change_to_bash_output() {
+    let needs = ["redact = true", "compact = true", "normalize = true", "redact = ['Read']"].map(|settings| {
+        let shell = ShellOutput::of(&output(settings));
+        (shell.redacts, shell.tidies, shell.needs_wrapper())
+    });
+    assert_eq!(needs, [(true, false, true), (false, true, true), (false, true, true), (false, false, false)]);
+}
+
+#[test]
+fn a_stream_is_always_redacted_and_tidied_only_as_a_whole_failure() {
+    let policy = output("redact = true\ncompact = true\nnormalize = true");
+    let piece = |text: &str, is_whole_failure| {
+        let piece = with_call(after("Bash", ""), None, |call| {
+            ShellOutput::govern(call, &policy, &Memory::default(), text.as_bytes(), is_whole_failure).unwrap()
+        });
+        piece.map(|piece| (piece.text.unwrap(), piece.outcome.entry.event, piece.outcome.answer.context))
+    };
+    let changed = |text: String, done| Some((text, "ShellOutput".to_owned(), note(&policy, done)));
+    let log = passes() + DATED;
+    assert_eq!(piece(&log, false), None);
+    assert_eq!(piece(&fake_token(), false), changed(HIDDEN.into(), "values redacted: 1"));
+    let tidied = format!("{FOLDED}{UNDATED}{POINTER}");
+    assert_eq!(piece(&log, true), changed(tidied, "lines folded: 20, details normalized: 1"));
+}
