@@ -6,18 +6,18 @@ pub(super) const LOCATION: &str = "a source location";
 /// What the line is evidence of, if its words alone show that.
 pub(super) fn in_words(line: &[u8]) -> Option<&'static str> {
     let mut found = None;
-    let (mut start, mut words) = (0, 0);
+    let (mut start, mut is_first) = (0, true);
     for word in line.split(|&byte| is_separator(byte)) {
         let end = start + word.len();
         if !word.is_empty() {
             let after = line.get(end..).unwrap_or_default();
-            if is_alarm(word) || (words == 0 || after.starts_with(b": ")) && is_fault_type(word) {
+            if is_alarm(word) || (is_first || after.starts_with(b": ")) && is_fault_type(word) {
                 return Some(FINDING);
             }
             if matches!(after, [b':' | b'(', b'0'..=b'9', ..]) && !word.starts_with(b"//") && has_extension(word) {
                 found = Some(LOCATION);
             }
-            words += 1;
+            is_first = false;
         }
         start = end + 1;
     }
