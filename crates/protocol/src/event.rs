@@ -88,6 +88,8 @@ pub struct EventSpec {
     pub tool_gate: bool,
     /// The payload has `tool_name` and `tool_input`.
     pub names_a_tool: bool,
+    /// The payload is a prompt, whose `@file` mentions the client reads with no tool event.
+    pub mentions_files: bool,
     /// The client uses stdout as text, so a neutral reply prints nothing.
     pub silent_when_neutral: bool,
 }
@@ -103,6 +105,7 @@ impl EventSpec {
             accepts_context: false,
             tool_gate: false,
             names_a_tool: false,
+            mentions_files: false,
             silent_when_neutral: false,
         }
     }
@@ -155,6 +158,7 @@ impl EventSpec {
 const CONTEXT: EventSpec = EventSpec::passive(Class::Context);
 const OBSERVE: EventSpec = EventSpec::passive(Class::Observe);
 const BLOCKS: EventSpec = EventSpec::lifecycle(Mechanism::Block, OnFault::Deny);
+const PROMPT: EventSpec = EventSpec { mentions_files: true, ..BLOCKS.with_context() };
 const DECLINES: EventSpec = EventSpec::lifecycle(Mechanism::Decline, OnFault::Deny);
 const INVERTED: EventSpec = EventSpec::lifecycle(Mechanism::Inverted, OnFault::Neutral);
 /// Refusing these on a fault would trap a session that is trying to finish or to free its context.
@@ -207,8 +211,8 @@ events! {
     PermissionRequest => EventSpec::tool(Mechanism::DecisionBehavior),
     PostToolUse => EventSpec::classic(Class::Context, Mechanism::PostToolBlock).about_a_tool().with_context(),
     ConfigChange => EventSpec { unmatched: Unmatched::Deny, ..BLOCKS },
-    UserPromptSubmit => BLOCKS.with_context(),
-    UserPromptExpansion => BLOCKS.with_context(),
+    UserPromptSubmit => PROMPT,
+    UserPromptExpansion => PROMPT,
     PostToolBatch => BLOCKS.with_context(),
     TaskCreated => BLOCKS,
     PreModelSwitch => EventSpec::lifecycle(Mechanism::PermissionDecision, OnFault::Deny),

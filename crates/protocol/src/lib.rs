@@ -10,4 +10,7 @@ pub use event::{Class, Event, EventSpec, Mechanism, OnFault, Registration, Unmat
 pub use payload::{MAX_EVENT_BYTES, Payload, PayloadError, parse_json};
 pub use reply::{Answer, Reply, Stance};
 pub use verdict::Verdict;
+
+/// How long the hook may take in all. The timeout that it is registered with must be longer.
+pub const DEADLINE_SECONDS: u32 = 5;
 pub use version::{ClientVersion, VersionError};

@@ -13,7 +13,7 @@ pub struct Rule {
     pub verdict: Option<Verdict>,
     pub reason: String,
     pub context: Option<String>,
-    /// Empty for the three tool gates.
+    /// Empty for the usual ones: see [`Self::covers`].
     pub events: Vec<String>,
     pub trial_until: Option<Day>,
     pub conditions: Conditions,
@@ -24,11 +24,13 @@ pub struct Rule {
 
 impl Rule {
     pub fn covers(&self, event: &Event) -> bool {
-        if self.events.is_empty() {
-            event.spec().tool_gate
-        } else {
-            self.events.iter().any(|name| name == event.name())
+        if !self.events.is_empty() {
+            return self.events.iter().any(|name| name == event.name());
         }
+        // A file that no tool may read must not reach the model as an `@file` mention either. An `ask` needs no such
+        // reach, since a person typed the mention.
+        let guards_a_path = self.verdict == Some(Verdict::Deny) && self.conditions.path.is_some();
+        event.spec().tool_gate || event.spec().mentions_files && guards_a_path && self.conditions.tools.is_none()
     }
 
     pub fn covered_events(&self) -> Vec<Event> {

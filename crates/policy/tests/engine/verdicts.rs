@@ -84,6 +84,21 @@ fn rules_match_on_tool_mode_agent_and_any_field() {
 }
 
 #[test]
+fn a_denied_path_holds_for_a_mention_in_a_prompt() {
+    let mention = |verdict_name, rest: &str| {
+        let prompt =
+            json!({ "hook_event_name": "UserPromptSubmit", "cwd": "/home/dev/app", "prompt": "read @../notes/a" });
+        verdict(&policy(&rule("a", verdict_name, rest)), prompt)
+    };
+    assert_eq!(mention("deny", "path = '~/notes/**'"), Some(Deny));
+    assert_eq!(mention("deny", "path = '~/other/**'"), None);
+    assert_eq!(mention("deny", "path = { glob = '~/notes/**', access = 'write' }"), None);
+    assert_eq!(mention("deny", "path = '~/notes/**'\nevents = ['PreToolUse']"), None);
+    assert_eq!(mention("ask", "path = '~/notes/**'"), None);
+    assert_eq!(mention("deny", ""), None);
+}
+
+#[test]
 fn a_rule_is_found_among_many_that_name_other_programs() {
     let rules: String = (0..300).map(|n| rule(&format!("r{n}"), "deny", &format!("command = 'tool{n}'"))).collect();
     let policy = policy(&format!("default = 'allow'\n{rules}"));
