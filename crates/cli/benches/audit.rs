@@ -50,7 +50,7 @@ fn entry(number: u64) -> Entry {
         rules,
         layer: Some("managed".into()),
         policy_hash: Some(Digest::of(b"policy").to_string()),
-        content: Some(Content { payload: payload.into(), reason: None, actions }),
+        content: Some(Content { payload: payload.into(), actions, ..Content::default() }),
         ..Entry::default()
     }
 }

@@ -2,7 +2,7 @@
 
 use hookgate_actions::LimitError;
 use hookgate_policy::{Damaged, Policy, PolicyError};
-use hookgate_protocol::{Answer, OnFault, PayloadError, Verdict};
+use hookgate_protocol::{Answer, DEADLINE_SECONDS, OnFault, PayloadError, Verdict};
 
 use crate::scrub::Scrubber;
 use crate::{Call, Outcome, record, withheld};
@@ -26,7 +26,7 @@ pub enum Fault {
     Ledger(#[from] hookgate_ledger::Error),
     #[error("the output could not be governed: {0}")]
     Output(String),
-    #[error("the deadline of 5 s passed while {0}; try again, and run `hookgate doctor` if it recurs")]
+    #[error("the deadline of {DEADLINE_SECONDS} s passed while {0}; try again, and run `hookgate doctor` if it recurs")]
     Deadline(&'static str),
     #[error("an internal error occurred ({0}); upgrade hookgate, or report this as a bug")]
     Internal(String),

@@ -80,6 +80,8 @@ pub struct OutputChange {
     pub bytes_before: u64,
     pub bytes_after: u64,
     /// Of exactly the bytes given to `store_original`, which `audit restore` checks. In hex, as [`crate::Digest`] prints.
+    /// Empty where the content has it instead.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub sha256_before: String,
     pub sha256_after: String,
     /// Where the original is, relative to the state folder.
@@ -131,6 +133,9 @@ pub struct Content {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Action>,
+    /// The hash of an original with a secret in it. In the envelope, it would let the server guess a weak one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_sha256_before: Option<String>,
 }
 
 /// A payload as JSON text, made with `value.into()`. Readers parse it only when they need it, so that a payload nested

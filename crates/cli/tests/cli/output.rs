@@ -117,10 +117,11 @@ fn a_change_is_recorded_and_its_original_is_sealed_and_restorable() {
     let expected = json!({
         "transforms": [{ "kind": "redact", "rule": "github-personal-token", "reason": "token", "count": 1 }],
         "bytes_before": original.len(), "bytes_after": redacted.len(),
-        "sha256_before": Digest::of(original.as_bytes()), "sha256_after": Digest::of(redacted.as_bytes()),
+        "sha256_after": Digest::of(redacted.as_bytes()),
         "original": format!("originals/{id}.age"), "guard_dropped": false,
     });
     assert_eq!(record["output"], expected);
+    assert_eq!(record["content"]["secret_sha256_before"], json!(Digest::of(original.as_bytes())));
     let policy = &record["policy_hash"].as_str().unwrap();
     let note = format!(
         "hookgate changed this output (values redacted: 1) under the managed policy {policy:.12}; audit record {id}."

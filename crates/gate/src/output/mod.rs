@@ -38,7 +38,7 @@ pub(crate) fn govern(
             }
             if settings.changes_anything() {
                 let rewrite = Rewrite::of_result(call, &settings, store, result)?;
-                outcome.entry.output = rewrite.change;
+                rewrite.record_in(&mut outcome.entry);
                 outcome.answer.context.extend(rewrite.note);
                 outcome.answer.tool_output = rewrite.shown;
             }
@@ -137,9 +137,10 @@ impl ShellOutput {
         settings.compact &= is_whole_failure;
         settings.normalize &= is_whole_failure;
         let rewrite = Rewrite::of_stream(call, &settings, store, bytes)?;
-        Ok(rewrite.change.map(|change| {
+        Ok(rewrite.change.is_some().then(|| {
             let mut entry = record::entry(call, Some(policy), &mut Scrubber::new(Some(policy)));
-            (entry.event, entry.output) = (SHELL_OUTPUT.to_owned(), Some(change));
+            entry.event = SHELL_OUTPUT.to_owned();
+            rewrite.record_in(&mut entry);
             let mut outcome = Outcome { answer: Default::default(), entry };
             outcome.answer.context.extend(rewrite.note);
             Piece { text: rewrite.shown.as_ref().and_then(Value::as_str).map(str::to_owned), outcome }

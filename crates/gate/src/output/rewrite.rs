@@ -1,8 +1,9 @@
 //! Redacts and tidies one result, and stores its original before anything changed is let out.
 
 use std::borrow::Cow;
+use std::mem;
 
-use hookgate_ledger::{Digest, OutputChange, Transform};
+use hookgate_ledger::{Digest, Entry, OutputChange, Transform};
 use hookgate_output::{self as output, Shape, Tally, TidyOptions, full_output_line, tidy};
 use serde_json::Value;
 
@@ -18,6 +19,7 @@ pub(super) struct Rewrite {
     /// The result for the model, if it differs from the original.
     pub shown: Option<Value>,
     pub change: Option<OutputChange>,
+    has_secrets: bool,
     /// The line that tells the model of the change.
     pub note: Option<String>,
 }
@@ -115,7 +117,14 @@ impl Rewrite {
             original: Some(location),
             guard_dropped: tidying.guard_dropped,
         };
-        Ok(Self { shown: Some(shown), note: Some(note(call, settings, &change)), change: Some(change) })
+        Ok(Self { shown: Some(shown), note: Some(note(call, settings, &change)), change: Some(change), has_secrets })
+    }
+
+    pub fn record_in(&self, entry: &mut Entry) {
+        entry.output.clone_from(&self.change);
+        if let Some(change) = entry.output.as_mut().filter(|_| self.has_secrets) {
+            entry.content.get_or_insert_default().secret_sha256_before = Some(mem::take(&mut change.sha256_before));
+        }
     }
 }
 

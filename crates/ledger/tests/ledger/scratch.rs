@@ -101,8 +101,8 @@ pub fn call(command: &str, verdict: Verdict) -> Entry {
         rules,
         content: Some(Content {
             payload: json!({ "tool_input": { "command": command } }).into(),
-            reason: None,
             actions: vec![action],
+            ..Content::default()
         }),
         ..Entry::default()
     }

@@ -26,12 +26,15 @@ pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
     let named = ledger.find(&args.id)?;
     let named_id = named.id;
     let candidates = if named.entry.output.is_some() { vec![named] } else { ledger.story(named)? };
-    let changed = candidates.into_iter().find_map(|record| Some((record.id, record.entry.output?)));
-    let (id, change) = changed.ok_or(Error::NoOriginal(named_id))?;
+    let changed = candidates.into_iter().find_map(|record| {
+        let in_content = record.entry.content.and_then(|content| content.secret_sha256_before);
+        Some((record.id, in_content.unwrap_or(record.entry.output?.sha256_before)))
+    });
+    let (id, sha256) = changed.ok_or(Error::NoOriginal(named_id))?;
 
     let bytes = ledger.restore(id, args.identity.as_deref())?;
     ensure!(
-        Digest::of(&bytes).to_string() == change.sha256_before,
+        Digest::of(&bytes).to_string() == sha256,
         "the stored original does not match the hash in record {id}: one of them was edited"
     );
     let mut out = io::stdout().lock();
