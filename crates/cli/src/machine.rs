@@ -24,9 +24,8 @@ impl Machine {
     /// All the layers that hold in `project`.
     pub fn policy(&self, project: Option<&Path>) -> Result<Policy, PolicyError> {
         // The account's own home first, so that `HOME` cannot put another policy in place of the user's.
-        let homes = self.account.home.iter().cloned().chain(self.account.homes());
-        let mut homes: Vec<PathBuf> = homes.collect();
-        homes.dedup();
+        let mut homes = self.account.homes();
+        homes.sort_by_key(|home| Some(home) != self.account.home.as_ref());
         // Settings that name one home's own policy have said which home is meant, as those of `verify` do.
         if let Some(meant) = homes.iter().find(|home| self.named_policy == Some(user_policy_path(home))) {
             homes = vec![meant.clone()];

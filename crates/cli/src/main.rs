@@ -7,6 +7,7 @@ mod fleet;
 mod hook;
 mod machine;
 mod output_files;
+mod progress;
 mod shell_prefix;
 mod terminal;
 

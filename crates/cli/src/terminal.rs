@@ -7,7 +7,6 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use hookgate_policy::PolicyError;
 use hookgate_protocol::Verdict;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -23,19 +22,30 @@ pub const fn verdict_style(verdict: Verdict) -> Style {
     }
 }
 
-/// Standard output; styles are dropped where they are not wanted.
+/// Standard output for a report. Styles are dropped where they are not wanted, and a reader that leaves early does not
+/// end the command, whose exit code is still to come.
 pub fn stdout() -> impl Write {
-    anstream::stdout()
+    Unheard(anstream::stdout())
+}
+
+struct Unheard<W>(W);
+
+impl<W: Write> Write for Unheard<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|error| unless_closed(error).map(|()| bytes.len()))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(unless_closed)
+    }
+}
+
+fn unless_closed(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     Ok(writeln!(stdout(), "{}", serde_json::to_string_pretty(value)?)?)
-}
-
-/// A bar over bytes, drawn on standard error if that is a terminal.
-pub fn progress_bar(bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {binary_bytes}/{binary_total_bytes} {eta}");
-    ProgressBar::new(bytes).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// A policy's error or finding, with the line of the file that it points at.
@@ -50,6 +60,7 @@ pub fn annotated(level: Level<'_>, error: &PolicyError) -> String {
 }
 
 pub fn report_failure(error: &anyhow::Error) -> ExitCode {
+    // Only commands that stream records meet a closed pipe, and they have nothing more to say.
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

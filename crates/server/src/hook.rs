@@ -19,7 +19,7 @@ use crate::http::{Call, Head, Response, respond};
 use crate::witness::{self, Upload};
 use crate::{bundles, candidate, hosts, originals};
 
-pub const DEADLINE: Duration = Duration::from_secs(5);
+pub const DEADLINE: Duration = Duration::from_secs(hookgate_protocol::DEADLINE_SECONDS as u64);
 /// Early enough that no record is committed for an answer which the deadline has replaced.
 const LAST_WRITE: Duration = Duration::from_secs(4);
 const MOST_CACHED: usize = 32;

@@ -6,9 +6,7 @@ use serde_json::{Value, json};
 
 use crate::Settings;
 
-/// The hook gives its own fault reply after this long.
-pub(crate) const DEADLINE_SECONDS: u32 = 5;
-/// Above the deadline, so that the client hears that reply even from a machine under load.
+/// Above the hook's deadline, so that the client hears its fault reply even from a machine under load.
 pub const HOOK_TIMEOUT_SECONDS: u32 = 15;
 
 /// Where the client sends each event. Paths are text, since they may be another system's.

@@ -194,7 +194,7 @@ fn place_binary(
         return Ok(named.clone());
     }
     let (own, usual) = (own_binary()?, Path::new(Os::current().binary()));
-    let is_replaceable = || is_elevated() && weak_link(&own).is_some() || cfg!(windows) && own != usual;
+    let is_replaceable = || is_elevated() && weak_link(&own).is_some() || Os::current() == Os::Windows && own != usual;
     let needs_copy = !root.is_this_machine() || installation.has_placed(usual) || is_replaceable();
     if args.scope != Scope::Managed || !needs_copy {
         return Ok(own);

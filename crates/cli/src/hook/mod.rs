@@ -12,16 +12,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use hookgate_gate::Fault;
-use hookgate_protocol::Reply;
+use hookgate_protocol::{DEADLINE_SECONDS, Reply};
 
 use self::arguments::Arguments;
 use self::exit::Exit;
 use self::run::Run;
 
+/// When waiting for the ledger's lock is given up, so that a stuck lock is named as the cause.
+const LOCK_DEADLINE: Duration = before_the_deadline(600);
 /// When the work is given up, which leaves time to record that.
-const WORK_DEADLINE: Duration = Duration::from_millis(4600);
-/// When the record of a fault is given up too, so that the whole hook stays within 5 s.
-const FAULT_DEADLINE: Duration = Duration::from_millis(4900);
+const WORK_DEADLINE: Duration = before_the_deadline(400);
+/// When the record of a fault is given up too.
+const FAULT_DEADLINE: Duration = before_the_deadline(100);
+
+const fn before_the_deadline(milliseconds: u64) -> Duration {
+    Duration::from_millis(DEADLINE_SECONDS as u64 * 1000 - milliseconds)
+}
 
 /// `words` are the arguments after `hook`.
 pub fn main(words: impl Iterator<Item = OsString>) -> ! {

@@ -13,14 +13,11 @@ use hookgate_policy::Policy;
 use hookgate_protocol::{Answer, Event, MAX_EVENT_BYTES, Mechanism, OnFault, Payload, Reply};
 
 use super::arguments::Arguments;
-use super::notices;
+use super::{LOCK_DEADLINE, notices};
 use crate::checked_client;
 use crate::machine::{Machine, client_version, project_of};
 use crate::output_files::OutputFiles;
 use crate::shell_prefix::spool::Spool;
-
-/// Before the watchdog's deadline, so that a stuck lock is named as the cause.
-const LOCK_DEADLINE: Duration = Duration::from_millis(4400);
 
 pub struct Run {
     arguments: Arguments,

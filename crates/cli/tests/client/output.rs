@@ -80,8 +80,8 @@ fn background_output_is_redacted_on_disk() {
         let mut sandbox = installed(scope, "redact = true");
         let background = ToolCall::new("Bash", json!({ "command": "cat data.txt", "run_in_background": true }));
         // Mangled, so that this call's own output cannot be what was redacted.
-        let look = "until grep -qs ' b' /tmp/claude-*/*/*/tasks/*; do sleep 0.1; done; \
-            grep -h ' b' /tmp/claude-*/*/*/tasks/* 2>/dev/null | head -1 | tr A-Z a-z | tr _ -";
+        let look = "until grep -qs '^a .* b' /tmp/claude-*/*/*/tasks/*; do sleep 0.1; done; \
+            grep -h '^a .* b' /tmp/claude-*/*/*/tasks/* 2>/dev/null | head -1 | tr A-Z a-z | tr _ -";
         let report = sandbox.client(&turns([background, ToolCall::bash(look)]));
         assert_redacted(&report, &[("running in background", false), ("a <redacted:token> b", false)]);
     }

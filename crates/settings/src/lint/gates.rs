@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use hookgate_protocol::DEADLINE_SECONDS;
 use hookgate_protocol::{Event, OnFault, Registration, Unmatched};
 use serde_json::Value;
 
 use super::Severity::{Advisory, Error};
 use super::{Report, Tier};
-use crate::hook::DEADLINE_SECONDS;
 use crate::render::{is_private_transport, takes_http};
 use crate::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, Os, Settings, handlers, is_user_area};
 

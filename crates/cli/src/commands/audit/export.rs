@@ -8,8 +8,9 @@ use anyhow::Context;
 use hookgate_ledger::{Checkpoint, Flaw, Format, Ledger, Line};
 use hookgate_platform::{Readers, write_atomic};
 
-use super::display::{Progress, count, warn};
+use super::display::{count, warn};
 use super::select::existing;
+use crate::progress::Progress;
 
 const LINES_PER_PROGRESS: u64 = 1024;
 

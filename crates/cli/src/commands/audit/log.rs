@@ -10,9 +10,10 @@ use std::time::Duration;
 use hookgate_ledger::{Checkpoint, Ledger, Lines, Matcher, Record, printable_json};
 use jiff::tz::TimeZone;
 
-use super::display::{Progress, clipped, outcome_style};
+use super::display::{clipped, outcome_style};
 use super::select::{Selection, existing, walk};
-use crate::terminal::{self, DIM};
+use crate::progress::Progress;
+use crate::terminal::DIM;
 
 const LINES_BEFORE_FOLLOWING: usize = 10;
 const POLL: Duration = Duration::from_millis(200);
@@ -38,7 +39,7 @@ pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
     let (progress, mut matcher) = (Progress::new(), args.selection.matcher());
     // Stripping styles afterwards would cost a write for each piece of each line.
     let styled = !args.json && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    let out: Box<dyn Write> = if styled { Box::new(terminal::stdout()) } else { Box::new(io::stdout()) };
+    let out: Box<dyn Write> = if styled { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
     let zone = (!args.json).then(TimeZone::system);
     let mut printer = Printer { out: progress.around(out), zone, styled, text: String::new() };
 

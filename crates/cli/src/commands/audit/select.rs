@@ -5,7 +5,8 @@ use hookgate_protocol::Verdict;
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ZonedDateTime};
 
-use super::display::{self, Progress};
+use super::display::{self};
+use crate::progress::Progress;
 
 const LINES_PER_PROGRESS: u64 = 4096;
 

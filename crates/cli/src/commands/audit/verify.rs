@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 use hookgate_ledger::{Checkpoint, Ledger, Problem, Verification, printable};
 
-use super::display::{Progress, count};
+use super::display::count;
+use crate::progress::Progress;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
 
 /// Check every hash and link, and print a checkpoint to keep elsewhere

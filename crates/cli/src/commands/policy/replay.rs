@@ -12,7 +12,8 @@ use hookgate_protocol::Event;
 
 use super::transcript::{self, Item};
 use crate::machine::{Machine, current_project};
-use crate::terminal::{self, DIM, progress_bar, verdict_style};
+use crate::progress::Progress;
+use crate::terminal::{self, DIM, verdict_style};
 
 /// Show which past verdicts a candidate policy would change
 #[derive(clap::Args)]
@@ -58,13 +59,13 @@ fn replay_ledger(state_dir: &Path, candidate: &Policy, report: &mut ReplayReport
     if lines.total_bytes() == 0 {
         bail!("there are no records in {}; name transcript files to replay those", state_dir.display());
     }
-    let (progress, now) = (progress_bar(lines.total_bytes()), Timestamp::now());
+    let (progress, now) = (Progress::new(), Timestamp::now());
     while let Some(line) = lines.next_line()? {
         let damaged = Replayed::Impossible("its record is damaged");
         report.add(Record::parse(line).map_or(damaged, |record| replay(&record.entry, candidate, now)));
-        progress.set_position(lines.bytes_read());
+        progress.set(lines.bytes_read(), lines.total_bytes());
     }
-    progress.finish_and_clear();
+    progress.finish();
     Ok(())
 }
 
@@ -74,7 +75,8 @@ fn replay_transcripts(
     candidate: &Policy,
     report: &mut ReplayReport,
 ) -> anyhow::Result<()> {
-    let progress = progress_bar(paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum());
+    let total = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+    let (progress, mut done) = (Progress::new(), 0);
     let homes: Vec<String> = machine.account.homes().iter().map(|home| home.to_string_lossy().into_owned()).collect();
     let now = Timestamp::now();
     for path in paths {
@@ -90,10 +92,14 @@ fn replay_transcripts(
                 report.add(replay_call(call, before, &[], candidate));
             }
         };
-        let read = File::open(path).and_then(|file| transcript::read(BufReader::new(progress.wrap_read(file)), each));
+        let advance = |bytes| {
+            done += bytes;
+            progress.set(done, total);
+        };
+        let read = File::open(path).and_then(|file| transcript::read(BufReader::new(file), each, advance));
         read.with_context(|| format!("cannot read {}", path.display()))?;
     }
-    progress.finish_and_clear();
+    progress.finish();
     Ok(())
 }
 

@@ -13,10 +13,12 @@ pub enum Item {
     UnreadableLine,
 }
 
-pub fn read(transcript: impl BufRead, mut each: impl FnMut(Item)) -> io::Result<()> {
+/// `advance` is told the length of each line.
+pub fn read(transcript: impl BufRead, mut each: impl FnMut(Item), mut advance: impl FnMut(u64)) -> io::Result<()> {
     let mut awaiting_result = BTreeMap::new();
     for line in transcript.split(b'\n') {
         let line = line?;
+        advance(line.len() as u64 + 1);
         let Ok(line) = parse_json(&line) else {
             if !line.trim_ascii().is_empty() {
                 each(Item::UnreadableLine);

@@ -71,10 +71,7 @@ impl Findings {
 
     pub fn print(&self, json: bool) -> io::Result<()> {
         let mut out = terminal::stdout();
-        let printed =
-            if json { writeln!(out, "{}", serde_json::to_string_pretty(self)?) } else { self.write_table(&mut out) };
-        // A reader that leaves early must not change the exit code.
-        printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        if json { writeln!(out, "{}", serde_json::to_string_pretty(self)?) } else { self.write_table(&mut out) }
     }
 
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
