@@ -1,41 +1,74 @@
-//! The progress bar of commands that read a ledger or a transcript.
+//! The progress bar of commands that read a ledger or a transcript. `indicatif`'s would link libm, whose loading
+//! would cost every start of the hook about a tenth of a millisecond.
 
-use std::io::{self, BufWriter, Write};
+use std::cell::Cell;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::BinaryBytes;
 
-/// A quick command shows no bar at all.
-const QUIET_START: Duration = Duration::from_millis(200);
+/// Also the wait before the first drawing, so that a quick command shows no bar at all.
+const BETWEEN_DRAWINGS: Duration = Duration::from_millis(200);
+const WIDTH: u64 = 30;
 
 /// A bar on standard error, if that is a terminal. It is cleared when the last clone is dropped.
 #[derive(Clone)]
-pub struct Progress {
-    bar: ProgressBar,
-    began: Instant,
+pub struct Progress(Rc<Bar>);
+
+struct Bar {
+    /// None where there is no terminal, and once it is finished.
+    next_drawing: Cell<Option<Instant>>,
+    on_screen: Cell<bool>,
 }
 
 impl Progress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {binary_bytes}/{binary_total_bytes} {eta}");
-        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
-        Self { bar: bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), began: Instant::now() }
+        let first_drawing = io::stderr().is_terminal().then(|| Instant::now() + BETWEEN_DRAWINGS);
+        Self(Rc::new(Bar { next_drawing: first_drawing.into(), on_screen: false.into() }))
     }
 
     pub fn set(&self, done: u64, total: u64) {
-        if !self.bar.is_finished() && self.began.elapsed() > QUIET_START {
-            self.bar.set_length(total);
-            self.bar.set_position(done);
+        if self.0.next_drawing.get().is_some_and(|due| Instant::now() >= due) {
+            self.0.next_drawing.set(Some(Instant::now() + BETWEEN_DRAWINGS));
+            self.0.on_screen.set(true);
+            draw(&picture(done, total));
         }
     }
 
     pub fn finish(&self) {
-        self.bar.finish_and_clear();
+        self.0.next_drawing.set(None);
+        self.0.clear();
     }
 
     /// Buffers `out`, and lifts the bar off the screen for each write.
     pub fn around<W: Write>(&self, out: W) -> BufWriter<Around<W>> {
         BufWriter::with_capacity(64 << 10, Around { progress: self.clone(), out })
+    }
+}
+
+fn picture(done: u64, total: u64) -> String {
+    let filled = (done.saturating_mul(WIDTH) / total.max(1)).min(WIDTH);
+    let cells: String = (0..WIDTH).map(|cell| if cell < filled { '█' } else { '░' }).collect();
+    format!("{cells} {}/{}", BinaryBytes(done), BinaryBytes(total))
+}
+
+fn draw(line: &str) {
+    // A bar that cannot be shown must not stop the work.
+    let _ = write!(io::stderr(), "\r\x1b[K{line}");
+}
+
+impl Bar {
+    fn clear(&self) {
+        if self.on_screen.take() {
+            draw("");
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.clear();
     }
 }
 
@@ -46,11 +79,22 @@ pub struct Around<W> {
 
 impl<W: Write> Write for Around<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut write = || self.out.write_all(bytes).map(|()| bytes.len());
-        if self.progress.bar.length().is_some() { self.progress.bar.suspend(write) } else { write() }
+        self.progress.0.clear();
+        self.out.write_all(bytes).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::picture;
+
+    #[test]
+    fn the_bar_fills_in_proportion_and_no_further() {
+        assert_eq!(picture(1024, 3072), format!("{}{} 1.00 KiB/3.00 KiB", "█".repeat(10), "░".repeat(20)));
+        assert_eq!(picture(5, 0), format!("{} 5 B/0 B", "█".repeat(30)));
     }
 }

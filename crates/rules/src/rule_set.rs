@@ -49,9 +49,11 @@ pub struct RuleSet {
 #[derive(Debug, Serialize, Deserialize)]
 struct Slot {
     kind: Option<ActionKind>,
-    /// One bit for each program named, by its hash; all bits where any program could match.
+    /// The bits of each program named; all bits where any program could match.
+    #[serde(with = "postcard::fixint::le")]
     programs: u64,
-    /// One bit for each event covered, likewise.
+    /// The bits of each event covered.
+    #[serde(with = "postcard::fixint::le")]
     events: u64,
     rule_at: u32,
     examples_at: u32,
