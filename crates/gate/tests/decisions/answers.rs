@@ -106,3 +106,10 @@ fn input_that_cannot_be_read_is_a_fault_of_its_kind() {
     let kinds = [PayloadError::TooLarge, PayloadError::NotAnObject].map(|error| Fault::from(error).kind());
     assert_eq!(kinds, ["limit", "input"]);
 }
+
+#[test]
+fn a_rule_cannot_refuse_an_unknown_event_of_the_stop_family() {
+    let policy = allowing(&rule("a", "deny", "events = ['TeamStop']"));
+    let outcome = outcome(&policy, json!({ "hook_event_name": "TeamStop", "stop_hook_active": true }));
+    assert_eq!((outcome.answer, outcome.entry.enforced), (Answer::default(), false));
+}

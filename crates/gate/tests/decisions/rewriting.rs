@@ -164,7 +164,8 @@ fn a_saved_copy_that_was_folded_is_shown_in_place_of_its_preview() {
 #[test]
 fn a_text_that_the_client_would_cut_leads_with_its_ending() {
     let ending = "y".repeat(1690);
-    let rest = |length: usize| format!("{}\n{ending}", " ".repeat(length - UNDATED.len() - ending.len() - 1));
+    let rest =
+        |length: usize| format!("{:100}\n{}\n{ending}", "", " ".repeat(length - UNDATED.len() - ending.len() - 102));
     let shown = |length| shown("normalize = true", after("Bash", DATED.to_owned() + &rest(length))).0;
     assert_eq!(shown(30_000), Some(printed(&format!("{UNDATED}{}", rest(30_000)), "")));
     let lead = format!("[hookgate: this output is long. It ends with:]\n{ending}\n[hookgate: from its start:]\n");
