@@ -125,7 +125,11 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
                 thread::sleep(Duration::from_millis(1));
             }
             match cluster {
-                Some(cluster) if quarter == 2 => cluster.crash_and_restart(),
+                Some(cluster) if quarter == 2 => {
+                    // Uploads in flight fail; their retries wait here, since recovery can take minutes.
+                    let _retries = url.write().unwrap();
+                    cluster.crash_and_restart();
+                }
                 _ => {
                     server.process.kill().unwrap();
                     server = Server::start(database, &OPTIONS);

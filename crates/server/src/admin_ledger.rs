@@ -57,9 +57,12 @@ pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Act>> {
     Ok(paging.page(conn.all(&sql, &params![paging.before(), paging.limit()])?, |act: &Act| act.seq))
 }
 
-pub fn verify(conn: &mut Conn) -> Result<Verification> {
+/// Checks the `newest` entries against the one before them, or the whole chain if it is no longer than that.
+pub fn verify(conn: &mut Conn, newest: i64) -> Result<Verification> {
     let sql = format!("{SELECT} WHERE seq > $1 ORDER BY seq LIMIT 5000");
-    let mut checked = Verification { count: 0, head: String::new(), first_bad: None };
+    let start = "SELECT seq, hash FROM admin_acts ORDER BY seq DESC LIMIT 1 OFFSET $1";
+    let (count, head) = conn.first(start, &params![newest])?.unwrap_or_default();
+    let mut checked = Verification { count, head, first_bad: None };
     loop {
         let acts: Vec<Act> = conn.all(&sql, &params![checked.count])?;
         if acts.is_empty() {

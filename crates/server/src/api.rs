@@ -225,5 +225,5 @@ pub fn admin_ledger(call: &Call) -> Outcome<Response> {
 }
 
 pub fn verify_admin_ledger(call: &Call) -> Outcome<Response> {
-    json(&call.read(admin_ledger::verify)?)
+    json(&call.read(|conn| admin_ledger::verify(conn, u32::MAX.into()))?)
 }

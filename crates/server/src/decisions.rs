@@ -21,6 +21,8 @@ use crate::reconcile::{self, Call};
 const SEARCH_TIME: Duration = Duration::from_millis(120);
 /// Rows that one statement of a search may pass over.
 const STRIDE: i64 = 5000;
+/// Fewer where an index finds them, since each may be a read from the disk.
+const INDEXED_STRIDE: i64 = 500;
 /// Bytes of lines fetched at once, and held for one response.
 const FETCH_BYTES: i64 = 4 << 20;
 const OBJECTED: &str = "verdict IN ('ask', 'deny')";
@@ -190,7 +192,7 @@ pub fn scan(
             None => cursor - STRIDE,
             Some(part) => {
                 let sql = format!("SELECT id FROM records WHERE {part} AND id < $1 ORDER BY id DESC LIMIT 1 OFFSET $2");
-                conn.number(&sql, &params![cursor, STRIDE])?
+                conn.number(&sql, &params![cursor, INDEXED_STRIDE])?
             }
         };
         let mut within = conditions.clone();

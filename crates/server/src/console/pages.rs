@@ -218,6 +218,9 @@ fn diff_class(line: &str) -> &'static str {
     marks.into_iter().find(|(mark, _)| line.starts_with(mark)).map_or("same", |(_, class)| class)
 }
 
+/// Every enrolment is an entry, so checking them all is left to the API.
+const ACTS_VERIFIED: i64 = 1000;
+
 #[derive(Template)]
 #[template(path = "admin.html")]
 struct AdminPage<'a> {
@@ -231,6 +234,9 @@ pub fn admin(call: &Call) -> Outcome<Response> {
     let (ui, paging) = (&Ui::of(call)?, call.query()?);
     let newest = Paging { before: None, limit: Some(200) };
     let tokens = if ui.is_admin { call.read(|conn| credentials::list(conn, newest))?.items } else { Vec::new() };
-    let (acts, chain) = (call.read(|conn| admin_ledger::list(conn, paging))?, call.read(admin_ledger::verify)?);
+    let (acts, chain) = (
+        call.read(|conn| admin_ledger::list(conn, paging))?,
+        call.read(|conn| admin_ledger::verify(conn, ACTS_VERIFIED))?,
+    );
     ui.page("Administration", &AdminPage { ui, tokens, acts, chain })
 }
