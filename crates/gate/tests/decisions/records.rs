@@ -131,3 +131,11 @@ fn a_secret_is_replaced_wherever_it_recurs_even_cut_short() {
     let clean = "deploy --password @; echo @ @ done".replace('@', "<REDACTED:password>");
     assert_eq!(payload_of(&entry)["tool_input"]["command"], json!(clean));
 }
+
+#[test]
+fn actions_are_recorded_at_a_gate_and_later_only_with_a_refusal() {
+    let recorded = |policy, event| outcome(&policy, with(bash("uptime"), "hook_event_name", event)).entry;
+    let entries = [recorded(allowing(""), "PreToolUse"), recorded(policy(""), "PostToolUse")];
+    let ran = |verdict| vec![Action { kind: ActionKind::Run, target: "uptime".into(), verdict, rules: vec![] }];
+    assert_eq!(entries.map(|entry| entry.actions().to_vec()), [Some(Verdict::Allow), Some(Verdict::Deny)].map(ran));
+}
