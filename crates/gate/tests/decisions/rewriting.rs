@@ -56,7 +56,10 @@ fn a_secret_is_replaced_and_its_original_sealed() {
     let (outcome, asked) = governed(&policy, after("Bash", printed(&token, "")), None);
     let context = note(&policy, "values redacted: 1");
     assert_eq!(outcome.answer, Answer { context, tool_output: Some(printed(HIDDEN, "")), ..Answer::default() });
-    assert_eq!(outcome.entry.output, Some(change(&token, HIDDEN, &[("redact", "github-personal-token", "token", 1)])));
+    let mut expected = change(&token, HIDDEN, &[("redact", "github-personal-token", "token", 1)]);
+    let hash = std::mem::take(&mut expected.sha256_before);
+    assert_eq!(outcome.entry.output, Some(expected));
+    assert_eq!(outcome.entry.content.unwrap().secret_sha256_before, Some(hash));
     assert_eq!(asked, [original(token, Sealing::Local)]);
 }
 
