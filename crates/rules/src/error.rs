@@ -46,6 +46,13 @@ impl PolicyError {
             _ if message.contains("escape") || message.contains("unicode value") => {
                 Self::new(file, message).help("write paths and patterns with backslashes in 'single quotes'")
             }
+            _ if error
+                .span()
+                .and_then(|span| line_at(text, span.start))
+                .is_some_and(|line| line.contains('\u{a0}')) =>
+            {
+                Self::new(file, message).help("this line has a no-break space; replace it with a plain one")
+            }
             _ if text.get(error.span().unwrap_or_default()).is_some_and(|at| at.contains(['“', '”', '‘', '’'])) => {
                 Self::new(file, message).help("replace the curly quotes with straight ones")
             }
@@ -56,6 +63,11 @@ impl PolicyError {
             None => found,
         }
     }
+}
+
+fn line_at(text: &str, at: usize) -> Option<&str> {
+    let start = text.get(..at)?.rfind('\n').map_or(0, |newline| newline + 1);
+    text.get(start..)?.lines().next()
 }
 
 /// One line, without the file's text: it reaches the model, and the file may not be what it claims to be.

@@ -14,6 +14,7 @@ fn an_error_has_the_file_the_line_and_a_suggestion() {
         ("[audit]\nretention = '30'".into(), "p.toml:2: `30` is not a size"),
         ("trial_until = '01/02/2030'".into(), "p.toml:1: `01/02/2030` is not a date; write it as YYYY-MM-DD"),
         ("default = “deny”".into(), "replace the curly quotes"),
+        ("\ndefault =\u{a0}'deny'".into(), "this line has a no-break space"),
         (rule(""), "p.toml:2: rule `a` has no `verdict`"),
         (rule("verdict = 'Deny'"), "p.toml:3: unknown value `Deny`; did you mean `deny`?"),
         (deny("tool = ['Bash']"), "p.toml:4: unknown key `tool`; did you mean `tools`?"),
