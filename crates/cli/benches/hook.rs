@@ -37,11 +37,13 @@ struct Bench {
 struct Contender {
     name: String,
     words: Vec<OsString>,
+    /// `LANG`. With a locale to load, `cat` takes longer; hookgate never reads it.
+    locale: &'static str,
 }
 
 impl Contender {
     fn new(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { name: name.to_owned(), words: words.into_iter().map(Into::into).collect() }
+        Self { name: name.to_owned(), words: words.into_iter().map(Into::into).collect(), locale: "C" }
     }
 }
 
@@ -131,6 +133,7 @@ impl Bench {
             // The order rotates, since a process runs faster after one that has warmed the same caches.
             for index in (0..all.len()).map(|offset| (turn + turn / inputs.len() + offset) % all.len()) {
                 let mut command = self.command(&all[index].words, input);
+                command.env("LANG", all[index].locale);
                 let started = Instant::now();
                 command.status().unwrap();
                 times[index].push(started.elapsed());
@@ -220,7 +223,8 @@ fn main() {
     let standard = || bench.hookgate("hookgate", None);
     let mix = bench.mix();
     let large = bench.hookgate("hookgate, 1,000 more rules", Some(&organisation_policy(1000)));
-    bench.compare("A mix of calls", vec![standard(), large], &mix, 100);
+    let localised = Contender { locale: "C.UTF-8", ..Contender::new("empty process, with a locale", ["/bin/cat"]) };
+    bench.compare("A mix of calls", vec![localised, standard(), large], &mix, 100);
     if !peers().is_empty() {
         let contenders = [standard()].into_iter().chain(peers()).collect();
         bench.compare("Its Bash calls, beside peers", contenders, &mix[..COMMANDS.len()], 10);
