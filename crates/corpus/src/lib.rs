@@ -7,12 +7,14 @@
 #![allow(clippy::unwrap_used, reason = "test support: it fails by panicking")]
 
 mod incidents;
+mod outputs;
 
 use std::fs;
 
 use serde_json::{Value, json};
 
 pub use self::incidents::{Incident, incidents};
+pub use self::outputs::{Output, outputs};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
 /// The `tool` of a line that is a prompt. Its `input` is the text.
