@@ -29,8 +29,8 @@ pub fn draw(conn: &mut Conn, filter: &Filter, before: i64) -> Result<FleetMap, F
         stored.record().map(|record| builder.add(&record))
     })?;
     let rules = match bundles::assigned_to(conn, filter.host)? {
-        0 => None,
-        version => grants(&bundles::open(conn, version)?.manifest.policy),
+        None => None,
+        Some(version) => grants(&bundles::open(conn, version)?.manifest.policy),
     };
     Ok(FleetMap { decisions, next, map: builder.finish(rules.as_deref()) })
 }

@@ -28,6 +28,19 @@ pub struct Verification {
     pub first_bad: Option<i64>,
 }
 
+/// A place in the chain. The default is the place before the first entry.
+#[derive(Default, Deserialize)]
+struct Link {
+    seq: i64,
+    hash: String,
+}
+
+/// The entry that is `steps` before the newest.
+fn back_from_head(conn: &mut Conn, steps: i64) -> Result<Link> {
+    let sql = "SELECT seq, hash FROM admin_acts ORDER BY seq DESC LIMIT 1 OFFSET $1";
+    Ok(conn.first(sql, &params![steps])?.unwrap_or_default())
+}
+
 impl Act {
     fn computed_hash(&self) -> String {
         let fields = json!([self.seq, self.time.0, self.actor, self.act, self.detail, self.prev]);
@@ -37,8 +50,7 @@ impl Act {
 
 pub fn record(conn: &mut Conn, actor: &str, act: &str, detail: &str) -> Result<()> {
     conn.lock(Lock::Administration, Hold::Exclusive)?;
-    let head: Option<(i64, String)> = conn.first("SELECT seq, hash FROM admin_acts ORDER BY seq DESC LIMIT 1", &[])?;
-    let (last, prev) = head.unwrap_or_default();
+    let Link { seq: last, hash: prev } = back_from_head(conn, 0)?;
     let (actor, act, detail) = (printable(actor).into(), act.into(), printable(detail).into());
     let entry = Act { seq: last + 1, time: Moment::now(), actor, act, detail, prev, hash: String::new() };
     let row =
@@ -56,8 +68,7 @@ pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Act>> {
 /// Checks the `newest` entries against the one before them, or the whole chain if it is no longer than that.
 pub fn verify(conn: &mut Conn, newest: i64) -> Result<Verification> {
     let sql = format!("{SELECT} WHERE seq > $1 ORDER BY seq LIMIT 5000");
-    let start = "SELECT seq, hash FROM admin_acts ORDER BY seq DESC LIMIT 1 OFFSET $1";
-    let (count, head) = conn.first(start, &params![newest])?.unwrap_or_default();
+    let Link { seq: count, hash: head } = back_from_head(conn, newest)?;
     let mut checked = Verification { count, head, first_bad: None };
     loop {
         let acts: Vec<Act> = conn.all(&sql, &params![checked.count])?;

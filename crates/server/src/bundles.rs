@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
+use crate::page::or_default;
 use crate::{admin_ledger, candidate, names};
 
-/// The version for a row `h` of `hosts`: its group's, else the default group's, else 0.
+/// The version for a row `h` of `hosts`: its group's, else the default group's, else NULL.
 pub const ASSIGNED: &str = "COALESCE((SELECT version FROM host_groups WHERE name = h.host_group),
-    (SELECT version FROM host_groups WHERE name = 'default'), 0)";
+    (SELECT version FROM host_groups WHERE name = 'default'))";
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
@@ -27,7 +28,8 @@ pub struct Summary {
 #[derive(Serialize, Deserialize)]
 pub struct Group {
     pub name: String,
-    pub version: u32,
+    #[serde(serialize_with = "or_default")]
+    pub version: Option<u32>,
     pub hosts: i64,
     /// The hosts that enforce this version.
     pub current: i64,
@@ -71,9 +73,8 @@ pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Re
     let advisories = candidate::advisories(&candidate::load(&manifest.policy)?);
     let (version, key) = (manifest.version, key.to_string());
     conn.lock(Lock::Administration, Hold::Exclusive)?;
-    let last_key: Option<(String,)> =
-        conn.first("SELECT public_key FROM bundles ORDER BY version DESC LIMIT 1", &[])?;
-    if last_key.is_some_and(|(last,)| last != key) && !to.new_key {
+    let last_key: Option<String> = conn.first("SELECT public_key FROM bundles ORDER BY version DESC LIMIT 1", &[])?;
+    if last_key.is_some_and(|last| last != key) && !to.new_key {
         return Err(Failure::conflict("the last bundle has another key; if hosts have this one pinned, set new_key"));
     }
     match body(conn, version)? {
@@ -96,7 +97,7 @@ pub fn assign(conn: &mut Conn, actor: &str, version: u32, group: &str) -> Result
     let group = names::checked_group(Some(group))?;
     conn.lock(Lock::Administration, Hold::Exclusive)?;
     let sql = "SELECT version FROM host_groups WHERE name IN ($1, 'default') ORDER BY name = $1 DESC";
-    let held = conn.first::<(u32,)>(sql, &params![group])?.map_or(0, |(held,)| held);
+    let held = conn.first(sql, &params![group])?.unwrap_or(0);
     if held != version {
         open(conn, version)?.manifest.may_replace(held, Timestamp::now()).map_err(Failure::conflict)?;
     }
@@ -106,8 +107,7 @@ pub fn assign(conn: &mut Conn, actor: &str, version: u32, group: &str) -> Result
 }
 
 pub fn body(conn: &mut Conn, version: u32) -> Result<Option<String>> {
-    let row: Option<(String,)> = conn.first("SELECT body FROM bundles WHERE version = $1", &params![version])?;
-    Ok(row.map(|(body,)| body))
+    conn.first("SELECT body FROM bundles WHERE version = $1", &params![version])
 }
 
 pub fn open(conn: &mut Conn, version: u32) -> Result<Bundle, Failure> {
@@ -116,24 +116,25 @@ pub fn open(conn: &mut Conn, version: u32) -> Result<Bundle, Failure> {
 }
 
 /// The version that a host is given, or with no host the default group's.
-pub fn assigned_to(conn: &mut Conn, host_id: Option<i64>) -> Result<u32> {
+pub fn assigned_to(conn: &mut Conn, host_id: Option<i64>) -> Result<Option<u32>> {
     let sql = format!("SELECT {ASSIGNED} FROM (SELECT (SELECT host_group FROM hosts WHERE id = $1) AS host_group) h");
-    Ok(conn.number(&sql, &params![host_id.unwrap_or(0)])?.try_into()?)
+    conn.one(&sql, &params![host_id])
 }
 
 pub fn groups(conn: &mut Conn) -> Result<Vec<Group>> {
     let sql = format!(
-        "SELECT host_group, {ASSIGNED}, CAST(SUM(hosts) AS BIGINT),
+        "SELECT host_group AS name, {ASSIGNED} AS version, CAST(SUM(hosts) AS BIGINT) AS hosts,
                 CAST(SUM(CASE WHEN kind = 'http' OR bundle_version = {ASSIGNED} THEN hosts ELSE 0 END) AS BIGINT)
-         FROM (SELECT host_group, kind, bundle_version, COUNT(*) AS hosts FROM hosts WHERE revoked = 0 GROUP BY 1, 2, 3
-               UNION ALL SELECT name, '', 0, 0 FROM host_groups) h
+                    AS current
+         FROM (SELECT host_group, kind, bundle_version, COUNT(*) AS hosts FROM hosts WHERE revoked IS NULL GROUP BY 1, 2, 3
+               UNION ALL SELECT name, NULL, NULL, 0 FROM host_groups) h
          GROUP BY host_group ORDER BY host_group"
     );
     conn.all(&sql, &[])
 }
 
 pub fn catalogue(conn: &mut Conn) -> Result<Catalogue> {
-    let sql = "SELECT version, public_key, signed, expires, published, publisher FROM bundles
+    let sql = "SELECT version, public_key AS key, signed, expires, published, publisher FROM bundles
         ORDER BY version DESC LIMIT 200";
     Ok(Catalogue { groups: groups(conn)?, bundles: conn.all(sql, &[])? })
 }
@@ -142,7 +143,7 @@ pub fn detail(conn: &mut Conn, version: u32, against: Option<u32>) -> Result<Det
     let texts = |bundle: Bundle| (bundle.manifest.policy, serde_json::json!(bundle.manifest.settings));
     let (policy, settings) = texts(open(conn, version)?);
     let previous = "SELECT version FROM bundles WHERE version < $1 ORDER BY version DESC LIMIT 1";
-    let against = against.or(conn.first::<(u32,)>(previous, &params![version])?.map(|(version,)| version));
+    let against = against.or(conn.first(previous, &params![version])?);
     let diff = match against {
         None => String::new(),
         Some(against) => {

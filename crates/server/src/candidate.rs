@@ -50,19 +50,19 @@ pub fn replay(conn: &mut Conn, text: &str, filter: Filter, before: i64) -> Resul
         (load(text)?, Timestamp::now(), Filter { with_content: true, everything: true, ..filter });
     let (mut report, mut replayer) = (ReplayReport::default(), Replayer::new(&hookgate_agents::Claude, &policy, now));
     // The scan goes back in time, and a history is made forwards. These are the ids that it found of each session.
-    let mut sessions: BTreeMap<(i64, String), BTreeSet<i64>> = BTreeMap::new();
+    let mut sessions: BTreeMap<(i64, Option<String>), BTreeSet<i64>> = BTreeMap::new();
     let limit = if policy.uses_history() { MAX_RECORDS_WITH_HISTORY } else { MAX_RECORDS };
     let next = decisions::scan(conn, &filter, (before, limit, REPLAY_TIME), |stored| {
         let entry = stored.record()?.entry;
         if policy.uses_history() {
-            sessions.entry((stored.host_id, entry.session_id.unwrap_or_default())).or_default().insert(stored.id);
+            sessions.entry((stored.host_id, entry.session_id)).or_default().insert(stored.id);
         } else {
             report.add(replayer.record(&entry));
         }
         Ok(())
     })?;
     for ((host_id, session), found) in sessions {
-        decisions::of_session(conn, host_id, &session, found.last().copied().unwrap_or(0), |stored| {
+        decisions::of_session(conn, host_id, session.as_deref(), found.last().copied().unwrap_or(0), |stored| {
             let replayed = replayer.record(&stored.record()?.entry);
             report.add(if found.contains(&stored.id) { replayed } else { Replayed::NotAGate });
             Ok(())

@@ -11,7 +11,7 @@ use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::{self, Moment};
 use crate::names;
-use crate::page::{Page, Paging};
+use crate::page::{Page, Paging, or_default};
 
 pub const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
 
@@ -53,10 +53,15 @@ pub struct Caller {
     pub id: i64,
     pub role: Role,
     pub name: String,
-    pub host_id: i64,
+    pub host_id: Option<i64>,
 }
 
 impl Caller {
+    /// The host that the token speaks for.
+    pub fn host(&self) -> Result<i64, Failure> {
+        self.host_id.ok_or_else(Failure::unauthorized)
+    }
+
     /// Names need not be unique, so the admin ledger has the token's id too.
     pub fn actor(&self) -> String {
         format!("{} (token {})", self.name, self.id)
@@ -68,11 +73,13 @@ pub struct Token {
     pub id: i64,
     pub role: Role,
     pub name: String,
-    pub group: String,
-    pub uses_left: i64,
+    #[serde(serialize_with = "or_default")]
+    pub group: Option<String>,
+    #[serde(serialize_with = "or_default")]
+    pub uses_left: Option<i64>,
     pub created: Moment,
-    pub expires: Moment,
-    pub revoked: Moment,
+    pub expires: Option<Moment>,
+    pub revoked: Option<Moment>,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +92,12 @@ pub struct NewToken {
     pub uses: Option<u32>,
 }
 
+impl Token {
+    pub fn has_expired(&self) -> bool {
+        self.expires.is_some_and(Moment::has_passed)
+    }
+}
+
 impl NewToken {
     pub fn admin(name: String) -> Self {
         Self { role: Role::Admin, name, expires_in: None, group: None, uses: None }
@@ -95,7 +108,7 @@ impl NewToken {
 pub struct Issued {
     pub id: i64,
     pub token: String,
-    pub expires: Moment,
+    pub expires: Option<Moment>,
 }
 
 fn digest(secret: &str) -> String {
@@ -109,41 +122,41 @@ fn new_secret(kind: &str) -> Result<String> {
     Ok(format!("hookgate_{kind}_{}", hex::encode(bytes)))
 }
 
-const INSERT: &str = "INSERT INTO credentials (digest, role, name, host_id, host_group, uses_left, created, expires)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id";
-
 pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Result<Issued, Failure> {
     let name = names::checked_name(&new.name)?;
     let life = new.expires_in.as_deref().map(moment::parse_duration).transpose().map_err(Failure::bad_request)?;
     let (group, uses, life) = match new.role {
         Role::Enroll => {
             let group = names::checked_group(new.group.as_deref())?;
-            (group, new.uses.unwrap_or(1), life.or(Some(moment::DAY)))
+            (Some(group), Some(new.uses.unwrap_or(1)), life.or(Some(moment::DAY)))
         }
         // These are refused, not ignored, or the caller would believe that they limit the token.
         Role::Admin | Role::Viewer if new.group.is_some() || new.uses.is_some() => {
             return Err(Failure::bad_request("only an enroll token has a group or uses; others see the whole fleet"));
         }
-        Role::Admin | Role::Viewer => ("", 0, life),
+        Role::Admin | Role::Viewer => (None, None, life),
         _ => return Err(Failure::bad_request("the role must be admin, viewer or enroll; hosts get their own tokens")),
     };
     let (role, now) = (new.role.name(), Moment::now());
-    let (token, expires) = (new_secret(role)?, life.map_or(Moment::NEVER, |life| now.plus(life)));
-    let id = conn.number(INSERT, &params![digest(&token), role, name, 0i64, group, uses, now, expires])?;
+    let (token, expires) = (new_secret(role)?, life.map(|life| now.plus(life)));
+    let sql = "INSERT INTO credentials (digest, role, name, host_group, uses_left, created, expires)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id";
+    let id = conn.number(sql, &params![digest(&token), role, name, group, uses, now, expires])?;
     admin_ledger::record(conn, actor, "token.create", &format!("{role} token {id}, {name}"))?;
     Ok(Issued { id, token, expires })
 }
 
 pub fn issue_for_host(conn: &mut Conn, role: Role, host_id: i64, name: &str) -> Result<String> {
     let token = new_secret(role.name())?;
-    conn.number(INSERT, &params![digest(&token), role.name(), name, host_id, "", 0i64, Moment::now(), Moment::NEVER])?;
+    let row = params![digest(&token), role.name(), name, host_id, Moment::now()];
+    conn.insert("credentials (digest, role, name, host_id, created)", &[row], "")?;
     Ok(token)
 }
 
 /// Makes the first admin token, once, however many replicas start together.
 pub fn issue_first(conn: &mut Conn) -> Result<Option<Issued>, Failure> {
     conn.lock(Lock::Administration, Hold::Exclusive)?;
-    if conn.number("SELECT id FROM credentials LIMIT 1", &[])? != 0 {
+    if conn.first::<i64>("SELECT id FROM credentials LIMIT 1", &[])?.is_some() {
         return Ok(None);
     }
     issue(conn, "server", &NewToken::admin("first admin".to_owned())).map(Some)
@@ -151,20 +164,20 @@ pub fn issue_first(conn: &mut Conn) -> Result<Option<Issued>, Failure> {
 
 /// The tokens of people and of enrolment. A host's tokens are managed through the host.
 pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Token>> {
-    let sql = "SELECT id, role, name, host_group, uses_left, created, expires, revoked FROM credentials
-        WHERE host_id = 0 AND id < $1 ORDER BY id DESC LIMIT $2";
+    let sql = "SELECT id, role, name, host_group AS \"group\", uses_left, created, expires, revoked FROM credentials
+        WHERE host_id IS NULL AND id < $1 ORDER BY id DESC LIMIT $2";
     Ok(paging.page(conn.all(sql, &params![paging.before(), paging.limit()])?, |token: &Token| token.id))
 }
 
 pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
-    let sql = "UPDATE credentials SET revoked = $2 WHERE id = $1 AND host_id = 0 AND revoked = 0";
+    let sql = "UPDATE credentials SET revoked = $2 WHERE id = $1 AND host_id IS NULL AND revoked IS NULL";
     if conn.execute(sql, &params![id, Moment::now()])? == 0 {
         return Err(Failure::not_found("token in force"));
     }
     Ok(admin_ledger::record(conn, actor, "token.revoke", &format!("token {id}"))?)
 }
 
-const IN_FORCE: &str = "c.revoked = 0 AND (c.expires = 0 OR c.expires > $2)";
+const IN_FORCE: &str = "c.revoked IS NULL AND (c.expires IS NULL OR c.expires > $2)";
 
 pub fn by_token(conn: &mut Conn, token: &str) -> Result<Option<Caller>> {
     let sql = format!("SELECT id, role, name, host_id FROM credentials c WHERE digest = $1 AND {IN_FORCE}");

@@ -113,8 +113,8 @@ pub fn clear(conn: &mut Conn, host_id: i64, kind: Kind, subject: &str) -> Result
 pub fn keep_until_seen(conn: &mut Conn, host_id: i64, kind: Kind, details: &[String]) -> Result<()> {
     let subjects: Vec<_> = details.iter().map(|detail| Digest::of(detail.as_bytes()).to_string()).collect();
     let sql = "SELECT subject FROM findings WHERE host_id = $1 AND kind = $2 AND state = 'acknowledged'";
-    let seen: Vec<(String,)> = conn.all(sql, &params![host_id, kind.name()])?;
-    for (subject,) in seen.iter().filter(|(subject,)| !subjects.contains(subject)) {
+    let seen: Vec<String> = conn.all(sql, &params![host_id, kind.name()])?;
+    for subject in seen.iter().filter(|subject| !subjects.contains(subject)) {
         clear(conn, host_id, kind, subject)?;
     }
     subjects.iter().zip(details).try_for_each(|(subject, detail)| raise(conn, host_id, kind, subject, detail))
@@ -128,7 +128,7 @@ pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Fin
         .and_given("f.kind = ?", filter.kind.map(Kind::name))
         .and_given("state = ?", Some(filter.state.name()));
     let sql = format!(
-        "SELECT f.id, host_id, h.name, f.kind, detail, raised, state FROM findings f JOIN hosts h ON h.id = host_id
+        "SELECT f.id, host_id, h.name AS host, f.kind, detail, raised, state FROM findings f JOIN hosts h ON h.id = host_id
          WHERE {} ORDER BY f.id DESC LIMIT {}",
         conditions.sql(),
         paging.limit()
@@ -137,8 +137,13 @@ pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Fin
 }
 
 pub fn acknowledge(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
+    #[derive(Deserialize)]
+    struct Row {
+        kind: String,
+        host_id: i64,
+    }
     let sql = "UPDATE findings SET state = 'acknowledged' WHERE id = $1 AND state = 'open' RETURNING kind, host_id";
-    let (kind, host): (String, i64) =
+    let Row { kind, host_id: host } =
         conn.first(sql, &params![id])?.ok_or_else(|| Failure::not_found("open finding"))?;
     Ok(admin_ledger::record(conn, actor, "finding.acknowledge", &format!("finding {id}, {kind} on host {host}"))?)
 }

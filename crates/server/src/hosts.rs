@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::credentials::{self, Caller, Role};
-use crate::db::{Conditions, Conn, clip_cell, params};
+use crate::db::{Conditions, Conn, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
 use crate::moment::Moment;
 use crate::names::{checked_group, checked_name};
-use crate::page::{Page, Paging};
+use crate::page::{Page, Paging, or_default};
 use crate::{admin_ledger, bundles, witness};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,15 +29,21 @@ pub struct Host {
     pub name: String,
     pub group: String,
     pub kind: HostKind,
-    pub os: String,
+    #[serde(serialize_with = "or_default")]
+    pub os: Option<String>,
     pub enrolled: Moment,
-    pub revoked: Moment,
-    pub last_seen: Moment,
-    pub hookgate_version: String,
-    pub client_version: String,
-    pub bundle_version: u32,
-    pub assigned_version: u32,
-    pub drift: String,
+    pub revoked: Option<Moment>,
+    pub last_seen: Option<Moment>,
+    #[serde(serialize_with = "or_default")]
+    pub hookgate_version: Option<String>,
+    #[serde(serialize_with = "or_default")]
+    pub client_version: Option<String>,
+    #[serde(serialize_with = "or_default")]
+    pub bundle_version: Option<u32>,
+    #[serde(serialize_with = "or_default")]
+    pub assigned_version: Option<u32>,
+    #[serde(serialize_with = "or_default")]
+    pub drift: Option<String>,
     pub open_findings: i64,
 }
 
@@ -77,19 +83,18 @@ pub struct HookHost {
     pub telemetry_token: String,
 }
 
-fn add(conn: &mut Conn, name: &str, group: &str, kind: &str, os: &str) -> Result<i64> {
-    let sql = "INSERT INTO hosts (name, host_group, kind, os, enrolled, last_report) VALUES ($1, $2, $3, $4, $5, $5)
-        RETURNING id";
-    conn.number(sql, &params![name, group, kind, clip_cell(os), Moment::now()])
+fn add(conn: &mut Conn, name: &str, group: &str, kind: &str, os: Option<&str>) -> Result<i64> {
+    let sql = "INSERT INTO hosts (name, host_group, kind, os, enrolled) VALUES ($1, $2, $3, $4, $5) RETURNING id";
+    conn.number(sql, &params![name, group, kind, os, Moment::now()])
 }
 
 pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<Enrolled, Failure> {
     let name = checked_name(&enrolment.name)?;
     let spend = "UPDATE credentials SET uses_left = uses_left - 1 WHERE id = $1 AND uses_left > 0 RETURNING host_group";
-    let Some((group,)) = conn.first::<(String,)>(spend, &params![token.id])? else {
+    let Some(group) = conn.first::<String>(spend, &params![token.id])? else {
         return Err(Failure::new(hyper::StatusCode::UNAUTHORIZED, "the enrolment token is used up"));
     };
-    let host_id = add(conn, name, &group, "sync", &enrolment.os)?;
+    let host_id = add(conn, name, &group, "sync", optional_cell(&enrolment.os))?;
     let host_token = credentials::issue_for_host(conn, Role::Host, host_id, name)?;
     let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
     admin_ledger::record(conn, &token.actor(), "host.enroll", &format!("host {host_id}, {name}, in group {group}"))?;
@@ -98,7 +103,7 @@ pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<
 
 pub fn add_for_hook(conn: &mut Conn, actor: &str, new: &NewHookHost) -> Result<HookHost, Failure> {
     let (name, group) = (checked_name(&new.name)?, checked_group(new.group.as_deref())?);
-    let host_id = add(conn, name, group, "http", "")?;
+    let host_id = add(conn, name, group, "http", None)?;
     let hook_token = credentials::issue_for_host(conn, Role::Hook, host_id, name)?;
     let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
     admin_ledger::record(conn, actor, "host.create", &format!("HTTP-hook host {host_id}, {name}, in group {group}"))?;
@@ -108,8 +113,7 @@ pub fn add_for_hook(conn: &mut Conn, actor: &str, new: &NewHookHost) -> Result<H
 /// Notes that the host was heard from, and locks its row, so that its requests are handled one at a time.
 pub fn heard_from(conn: &mut Conn, id: i64) -> Result<HostKind, Failure> {
     let sql = "UPDATE hosts SET last_seen = $2 WHERE id = $1 RETURNING kind";
-    let (kind,) = conn.first(sql, &params![id, Moment::now()])?.ok_or_else(|| Failure::not_found("host"))?;
-    Ok(kind)
+    conn.first(sql, &params![id, Moment::now()])?.ok_or_else(|| Failure::not_found("host"))
 }
 
 /// Locks the host's row, for work that the host did not ask for.
@@ -119,23 +123,24 @@ pub fn hold(conn: &mut Conn, id: i64) -> Result<()> {
 
 pub fn note_client_version(conn: &mut Conn, id: i64, version: Option<&str>) -> Result<()> {
     let Some(version) = version else { return Ok(()) };
-    let sql = "UPDATE hosts SET client_version = $2 WHERE id = $1 AND client_version <> $2";
+    let sql = "UPDATE hosts SET client_version = $2 WHERE id = $1 AND client_version IS DISTINCT FROM $2";
     conn.execute(sql, &params![id, clip_cell(version)]).map(drop)
 }
 
 pub fn state(conn: &mut Conn, id: i64) -> Result<State> {
     Ok(State {
         now: Timestamp::now(),
-        bundle_version: bundles::assigned_to(conn, Some(id))?,
+        bundle_version: bundles::assigned_to(conn, Some(id))?.unwrap_or(0),
         heads: witness::heads(conn, id)?,
     })
 }
 
 fn select(conn: &mut Conn, conditions: &Conditions, limit: u32) -> Result<Vec<Host>> {
     let sql = format!(
-        "SELECT id, name, host_group, kind, os, enrolled, revoked, last_seen, hookgate_version, client_version,
-                CASE kind WHEN 'http' THEN {assigned} ELSE bundle_version END, {assigned}, drift,
-                (SELECT COUNT(*) FILTER (WHERE state = 'open') FROM findings WHERE host_id = h.id)
+        "SELECT id, name, host_group AS \"group\", kind, os, enrolled, revoked, last_seen, hookgate_version, client_version,
+                CASE kind WHEN 'http' THEN {assigned} ELSE bundle_version END AS bundle_version,
+                {assigned} AS assigned_version, drift,
+                (SELECT COUNT(*) FILTER (WHERE state = 'open') FROM findings WHERE host_id = h.id) AS open_findings
          FROM hosts h WHERE {} ORDER BY id DESC LIMIT {limit}",
         conditions.sql(),
         assigned = bundles::ASSIGNED,
@@ -149,8 +154,8 @@ pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Hos
     conditions.and_containing("name", filter.name.as_deref());
     if filter.attention {
         conditions.and(&format!(
-            "revoked = 0 AND (id IN (SELECT host_id FROM findings WHERE state = 'open')
-                              OR (kind = 'sync' AND bundle_version <> {}))",
+            "revoked IS NULL AND (id IN (SELECT host_id FROM findings WHERE state = 'open')
+                              OR (kind = 'sync' AND bundle_version IS DISTINCT FROM {}))",
             bundles::ASSIGNED
         ));
     }
@@ -174,8 +179,8 @@ pub fn move_to_group(conn: &mut Conn, actor: &str, id: i64, group: &str) -> Resu
 
 pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
     let (host, revoked) = (get(conn, id)?, params![id, Moment::now()]);
-    conn.execute("UPDATE hosts SET revoked = $2 WHERE id = $1 AND revoked = 0", &revoked)?;
-    conn.execute("UPDATE credentials SET revoked = $2 WHERE host_id = $1 AND revoked = 0", &revoked)?;
+    conn.execute("UPDATE hosts SET revoked = $2 WHERE id = $1 AND revoked IS NULL", &revoked)?;
+    conn.execute("UPDATE credentials SET revoked = $2 WHERE host_id = $1 AND revoked IS NULL", &revoked)?;
     findings::track(conn, id, Kind::Silent, None)?;
     Ok(admin_ledger::record(conn, actor, "host.revoke", &format!("host {id}, {}", host.name))?)
 }

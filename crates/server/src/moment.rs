@@ -11,7 +11,7 @@ use crate::db::Param;
 pub const HOUR: Duration = Duration::from_secs(3600);
 pub const DAY: Duration = Duration::from_secs(86_400);
 
-/// Milliseconds since 1970, where 0 is "never". The API writes it in RFC 3339, or as null.
+/// Milliseconds since 1970. The API writes it in RFC 3339.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct Moment(pub i64);
 
@@ -20,18 +20,12 @@ fn millis(duration: Duration) -> i64 {
 }
 
 impl Moment {
-    pub const NEVER: Self = Self(0);
-
     pub fn now() -> Self {
         Timestamp::now().into()
     }
 
-    pub fn is_set(self) -> bool {
-        self != Self::NEVER
-    }
-
     pub fn has_passed(self) -> bool {
-        self.is_set() && self <= Self::now()
+        self <= Self::now()
     }
 
     pub fn plus(self, duration: Duration) -> Self {
@@ -57,7 +51,6 @@ impl Moment {
 
     pub fn ago(self) -> String {
         match (Self::now().0 - self.0) / 60_000 {
-            _ if !self.is_set() => "never".to_owned(),
             ..1 => "just now".to_owned(),
             minutes @ ..120 => format!("{minutes} min ago"),
             minutes @ ..2880 => format!("{} h ago", minutes / 60),
@@ -81,18 +74,18 @@ impl From<Timestamp> for Moment {
 
 impl From<Moment> for Param<'_> {
     fn from(moment: Moment) -> Self {
-        Self::Int(moment.0)
+        moment.0.into()
     }
 }
 
 impl Serialize for Moment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.is_set().then(|| self.timestamp()).serialize(serializer)
+        self.timestamp().serialize(serializer)
     }
 }
 
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_set() { f.write_str(&self.format("%Y-%m-%d %H:%M:%S")) } else { f.write_str("never") }
+        f.write_str(&self.format("%Y-%m-%d %H:%M:%S"))
     }
 }

@@ -41,6 +41,6 @@ impl Pending {
 
 pub fn get(conn: &mut Conn, id: RecordId) -> Result<Vec<u8>, Failure> {
     let found = conn.first("SELECT base64 FROM originals WHERE record_id = $1", &params![id.to_string()])?;
-    let (text,): (String,) = found.ok_or_else(|| Failure::not_found("original"))?;
+    let text: String = found.ok_or_else(|| Failure::not_found("original"))?;
     Ok(BASE64_STANDARD.decode(text).map_err(anyhow::Error::from)?)
 }

@@ -7,8 +7,8 @@ use crate::bundles::{self, Group};
 use crate::db::{Conn, params};
 use crate::moment::{DAY, HOUR, Moment};
 use crate::reconcile;
-use crate::tallies::{self, Count, Kind};
-use crate::telemetry::usage;
+use crate::tallies::{self, Count, Kind, PeriodCount};
+use crate::telemetry::usage::{self, Cost};
 
 /// The last `days` days in UTC, today included.
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -39,10 +39,10 @@ pub struct Verdicts {
     pub deny: i64,
 }
 
-#[derive(Serialize)]
-pub struct Cost {
-    pub day: Moment,
-    pub cost_micros: i64,
+#[derive(Deserialize)]
+struct HostCounts {
+    hosts: i64,
+    hosts_seen_in_a_day: i64,
 }
 
 impl Window {
@@ -65,7 +65,7 @@ pub fn overview(conn: &mut Conn, window: Window) -> Result<Overview> {
 
     let unit = if window.is_hourly() { HOUR } else { DAY };
     let mut verdicts: Vec<_> = steps(unit).map(|start| Verdicts { start, ..Verdicts::default() }).collect();
-    for (hour, verdict, count) in tallies::by_period(conn, Kind::Verdict, since)? {
+    for PeriodCount { period: hour, name: verdict, count } in tallies::by_period(conn, Kind::Verdict, since)? {
         let Some(period) = verdicts.iter_mut().find(|period| period.start == hour.floor(unit)) else { continue };
         *match verdict.as_str() {
             "approve" => &mut period.approve,
@@ -75,11 +75,13 @@ pub fn overview(conn: &mut Conn, window: Window) -> Result<Overview> {
         } += count;
     }
     let spent = usage::cost_by_day(conn, since)?;
-    let spent_on = |day| spent.iter().find(|(spent_day, _)| *spent_day == day).map_or(0, |(_, micros)| *micros);
+    let spent_on = |day| spent.iter().find(|cost| cost.day == day).map_or(0, |cost| cost.cost_micros);
 
-    let count_hosts = "SELECT COUNT(*), COUNT(*) FILTER (WHERE last_seen >= $1) FROM hosts WHERE revoked = 0";
-    let (hosts, hosts_seen_in_a_day) = conn.first(count_hosts, &params![now.minus(DAY)])?.unwrap_or_default();
-    let count_findings = "SELECT kind, COUNT(*) FROM findings WHERE state = 'open' GROUP BY kind ORDER BY 2 DESC, kind";
+    let count_hosts = "SELECT COUNT(*) AS hosts, COUNT(*) FILTER (WHERE last_seen >= $1) AS hosts_seen_in_a_day
+        FROM hosts WHERE revoked IS NULL";
+    let HostCounts { hosts, hosts_seen_in_a_day } = conn.one(count_hosts, &params![now.minus(DAY)])?;
+    let count_findings =
+        "SELECT kind AS name, COUNT(*) AS count FROM findings WHERE state = 'open' GROUP BY kind ORDER BY 2 DESC, kind";
     Ok(Overview {
         since,
         hosts,

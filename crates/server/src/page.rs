@@ -1,6 +1,6 @@
 //! Paging by key, which costs the same on the last page as on the first.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 #[derive(Serialize)]
 pub struct Page<T> {
@@ -27,4 +27,9 @@ impl Paging {
     pub fn page<T>(self, items: Vec<T>, key: impl Fn(&T) -> i64) -> Page<T> {
         Page { next: items.last().filter(|_| items.len() >= self.limit() as usize).map(key), items }
     }
+}
+
+/// For the keys that the API gives as `""` or 0 when there is no value.
+pub fn or_default<T: Serialize + Default, S: Serializer>(value: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
+    value.as_ref().unwrap_or(&T::default()).serialize(serializer)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::db::{Conditions, Conn, params};
 use crate::moment::Moment;
-use crate::page::{Page, Paging};
+use crate::page::{Page, Paging, or_default};
 
 /// Worded as in the partial indexes, which SQLite uses only on a literal match.
 const UNGOVERNED: &str = "state IN ('no-decision', 'despite-deny')";
@@ -21,9 +21,11 @@ pub struct ReportedCall {
     pub host_id: i64,
     pub host: String,
     pub user: String,
-    pub session: String,
+    #[serde(serialize_with = "or_default")]
+    pub session: Option<String>,
     pub tool_use_id: String,
-    pub tool: String,
+    #[serde(serialize_with = "or_default")]
+    pub tool: Option<String>,
     pub time: Moment,
     pub state: String,
 }
@@ -37,18 +39,18 @@ pub struct HostSummary {
     pub latest: Moment,
 }
 
-const SELECT: &str = "SELECT c.id, host_id, h.name, who, session, tool_use_id, tool, time, state
+const SELECT: &str = "SELECT c.id, host_id, h.name AS host, who AS \"user\", session, tool_use_id, tool, time, state
     FROM calls c JOIN hosts h ON h.id = host_id";
 
 /// Settles a host's pending calls. One with no record is ungoverned if it was reported before `complete_before`.
-pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Moment) -> Result<()> {
+pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Option<Moment>) -> Result<()> {
     // Gateways reuse tool-use ids across sessions; a client can also be set to leave the session out.
     let sql = "UPDATE calls SET state = COALESCE(
             (SELECT CASE MAX(CASE WHEN verdict = 'deny' THEN enforced ELSE 0 END)
                     WHEN 1 THEN 'despite-deny' WHEN 0 THEN 'governed' END
              FROM records r
-             WHERE r.host_id = calls.host_id AND r.tool_use_id = calls.tool_use_id AND r.tool_use_id <> ''
-               AND r.event = $3 AND calls.session IN ('', r.session)),
+             WHERE r.host_id = calls.host_id AND r.tool_use_id = calls.tool_use_id
+               AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session)),
             CASE WHEN received < $2 THEN 'no-decision' ELSE 'pending' END)
         WHERE host_id = $1 AND state = 'pending'";
     let gate = hookgate_model::Event::PreToolUse;
@@ -58,20 +60,20 @@ pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Moment) -> Result<
 /// Looks again at calls already listed as having no decision, when records arrive late.
 pub fn reconsider(conn: &mut Conn, host_id: i64, chain_id: i64, from_seq: i64) -> Result<()> {
     let any = format!("SELECT id FROM calls WHERE host_id = $1 AND {UNGOVERNED} LIMIT 1");
-    if conn.number(&any, &params![host_id])? == 0 {
+    if conn.first::<i64>(&any, &params![host_id])?.is_none() {
         return Ok(());
     }
     let sql = "UPDATE calls SET state = 'pending' WHERE host_id = $1 AND state = 'no-decision'
         AND tool_use_id IN (SELECT tool_use_id FROM records WHERE chain_id = $2 AND seq >= $3 AND event = $4)";
     let gate = hookgate_model::Event::PreToolUse;
     if conn.execute(sql, &params![host_id, chain_id, from_seq, gate.name()])? > 0 {
-        settle(conn, host_id, Moment::NEVER)?;
+        settle(conn, host_id, None)?;
     }
     Ok(())
 }
 
 /// Hosts with calls that have waited since before `cutoff`.
-pub fn overdue_hosts(conn: &mut Conn, cutoff: Moment) -> Result<Vec<(i64,)>> {
+pub fn overdue_hosts(conn: &mut Conn, cutoff: Moment) -> Result<Vec<i64>> {
     conn.all("SELECT DISTINCT host_id FROM calls WHERE state = 'pending' AND received < $1", &params![cutoff])
 }
 
@@ -88,8 +90,8 @@ fn newest_ungoverned() -> String {
 
 pub fn by_host(conn: &mut Conn) -> Result<Vec<HostSummary>> {
     let sql = format!(
-        "SELECT host_id, h.name, COUNT(*) FILTER (WHERE state = 'no-decision'),
-                COUNT(*) FILTER (WHERE state = 'despite-deny'), MAX(time)
+        "SELECT host_id, h.name AS host, COUNT(*) FILTER (WHERE state = 'no-decision') AS no_decision,
+                COUNT(*) FILTER (WHERE state = 'despite-deny') AS despite_deny, MAX(time) AS latest
          FROM {} JOIN hosts h ON h.id = host_id GROUP BY host_id, h.name ORDER BY COUNT(*) DESC, host_id LIMIT 100",
         newest_ungoverned()
     );
@@ -100,7 +102,12 @@ pub fn count_since(conn: &mut Conn, since: Moment) -> Result<i64> {
     conn.number(&format!("SELECT COUNT(*) FROM {} WHERE time >= $1", newest_ungoverned()), &params![since])
 }
 
-pub fn of_call(conn: &mut Conn, host_id: i64, tool_use_id: &str, session: &str) -> Result<Option<ReportedCall>> {
-    let sql = format!("{SELECT} WHERE host_id = $1 AND tool_use_id = $2 AND session IN ('', $3)");
+pub fn of_call(
+    conn: &mut Conn,
+    host_id: i64,
+    tool_use_id: &str,
+    session: Option<&str>,
+) -> Result<Option<ReportedCall>> {
+    let sql = format!("{SELECT} WHERE host_id = $1 AND tool_use_id = $2 AND (session IS NULL OR session = $3)");
     conn.first(&sql, &params![host_id, tool_use_id, session])
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use hookgate_fleet::wire::Report;
+use serde::Deserialize;
 
-use crate::db::{Conn, clip_cell, params};
+use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
 use crate::moment::Moment;
@@ -17,9 +18,10 @@ const MAX_DRIFTS: usize = 100;
 pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
     hosts::heard_from(conn, id)?;
     let (now, drift) = (Moment::now(), report.drift.join("; "));
+    let bundle_version = Some(report.bundle_version).filter(|version| *version != 0);
     conn.execute(
         "UPDATE hosts SET last_report = $2, hookgate_version = $3, bundle_version = $4, drift = $5 WHERE id = $1",
-        &params![id, now, clip_cell(&report.hookgate_version), report.bundle_version, clip_cell(&drift)],
+        &params![id, now, optional_cell(&report.hookgate_version), bundle_version, optional_cell(&drift)],
     )?;
     findings::track(conn, id, Kind::Silent, None)?;
     // The sync has already mended drift, so each finding stays until someone has seen it.
@@ -32,18 +34,22 @@ pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
     let unread: Vec<_> = report.unread.iter().map(|unread| format!("{}: {}", unread.account, unread.problem)).collect();
     findings::track(conn, id, Kind::LedgerUnreadable, (!unread.is_empty()).then(|| unread.join("; ")).as_deref())?;
     witness::compare_heads(conn, id, report)?;
-    let complete_before = if unread.is_empty() { now.min(report.began.into()) } else { Moment::NEVER };
+    let complete_before = unread.is_empty().then(|| now.min(report.began.into()));
     Ok(reconcile::settle(conn, id, complete_before)?)
 }
 
 /// Telemetry does not count as a sign of life here: a host that sends it and never syncs is the one to look at.
 pub fn find_silent(conn: &mut Conn, silent_after: Duration) -> Result<()> {
-    let sql = "SELECT id, last_report FROM hosts h WHERE kind = 'sync' AND revoked = 0 AND last_report < $1
+    #[derive(Deserialize)]
+    struct Silent {
+        id: i64,
+        since: Moment,
+    }
+    let sql = "SELECT id, COALESCE(last_report, enrolled) AS since FROM hosts h
+        WHERE kind = 'sync' AND revoked IS NULL AND COALESCE(last_report, enrolled) < $1
         AND NOT EXISTS (SELECT 1 FROM findings f WHERE f.host_id = h.id AND f.kind = $2 AND f.state <> 'cleared')
         LIMIT 10000";
-    for (id, since) in
-        conn.all::<(i64, Moment)>(sql, &params![Moment::now().minus(silent_after), Kind::Silent.name()])?
-    {
+    for Silent { id, since } in conn.all(sql, &params![Moment::now().minus(silent_after), Kind::Silent.name()])? {
         findings::track(conn, id, Kind::Silent, Some(&format!("no sync has finished since {since} UTC")))?;
     }
     Ok(())

@@ -38,6 +38,13 @@ pub struct Count {
     pub count: i64,
 }
 
+#[derive(Deserialize)]
+pub struct PeriodCount {
+    pub period: Moment,
+    pub name: String,
+    pub count: i64,
+}
+
 /// Ordered, so that replicas lock the rows in the same order and cannot deadlock.
 #[derive(Default)]
 pub struct Tallies<'a>(BTreeMap<(Kind, Moment, &'a str), i64>);
@@ -61,12 +68,12 @@ impl<'a> Tallies<'a> {
 
 pub fn largest(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<Count>> {
     let sql = format!(
-        "SELECT name, {} FROM tallies WHERE kind = $1 AND period >= $2 GROUP BY name ORDER BY 2 DESC, name LIMIT 8",
+        "SELECT name, {} AS count FROM tallies WHERE kind = $1 AND period >= $2 GROUP BY name ORDER BY 2 DESC, name LIMIT 8",
         total("count")
     );
     conn.all(&sql, &params![kind.name(), since.floor(kind.period())])
 }
 
-pub fn by_period(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<(Moment, String, i64)>> {
+pub fn by_period(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<PeriodCount>> {
     conn.all("SELECT period, name, count FROM tallies WHERE kind = $1 AND period >= $2", &params![kind.name(), since])
 }

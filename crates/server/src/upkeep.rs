@@ -29,8 +29,8 @@ pub fn run(db: &Db, options: &Options) -> Result<()> {
     })?;
     in_turn(db, |conn| reports::find_silent(conn, options.silent_after))?;
     let overdue = now.minus(options.upload_grace);
-    for (host_id,) in db.read(|conn| reconcile::overdue_hosts(conn, overdue))? {
-        db.write(|conn| hosts::hold(conn, host_id).and_then(|()| reconcile::settle(conn, host_id, overdue)))?;
+    for host_id in db.read(|conn| reconcile::overdue_hosts(conn, overdue))? {
+        db.write(|conn| hosts::hold(conn, host_id).and_then(|()| reconcile::settle(conn, host_id, Some(overdue))))?;
     }
     // With capture turned off, what was captured before goes too.
     remove_received_before(db, "captures", now.minus(options.keep_content.unwrap_or_default()), None)?;

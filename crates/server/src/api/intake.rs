@@ -19,14 +19,14 @@ pub fn enroll(request: &HttpRequest) -> Result<Response, Failure> {
 }
 
 pub fn host_state(request: &HttpRequest) -> Result<Response, Failure> {
-    let host_id = request.caller()?.host_id;
+    let host_id = request.caller()?.host()?;
     json(&request.read(|conn| hosts::state(conn, host_id))?)
 }
 
 pub fn host_bundle(request: &HttpRequest) -> Result<Response, Failure> {
-    let host_id = request.caller()?.host_id;
-    let body = request
-        .read(|conn| bundles::assigned_to(conn, Some(host_id)).and_then(|version| bundles::body(conn, version)))?;
+    let host_id = request.caller()?.host()?;
+    let version = request.read(|conn| bundles::assigned_to(conn, Some(host_id)))?;
+    let body = version.map(|version| request.read(|conn| bundles::body(conn, version))).transpose()?.flatten();
     Ok(respond("application/json", body.ok_or_else(|| Failure::not_found("bundle for this host"))?))
 }
 
@@ -36,14 +36,14 @@ pub fn upload(request: &HttpRequest) -> Result<Response, Failure> {
         account: String,
     }
     let (host_id, Query { account }, upload) =
-        (request.caller()?.host_id, request.query()?, Upload::parse(&request.body)?);
+        (request.caller()?.host()?, request.query()?, Upload::parse(&request.body)?);
     let receipt = request.write(|conn| upload.store(conn, host_id, &account))?;
     request.app.metrics.records_stored.fetch_add(receipt.stored, Ordering::Relaxed);
     json(&receipt)
 }
 
 pub fn report(request: &HttpRequest) -> Result<Response, Failure> {
-    let (host_id, report): (_, Report) = (request.caller()?.host_id, request.json()?);
+    let (host_id, report): (_, Report) = (request.caller()?.host()?, request.json()?);
     done(request.write(|conn| reports::take(conn, host_id, &report))?)
 }
 

@@ -1,10 +1,10 @@
 //! One connection, and what a database must provide for it.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::param::Param;
+use super::row::Rows;
 
 /// What replicas must take turns at.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub enum Hold {
 pub(super) trait Driver: Send {
     fn script(&mut self, sql: &str) -> Result<()>;
     fn execute(&mut self, sql: &str, params: &[Param]) -> Result<u64>;
-    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Vec<Vec<Value>>>;
+    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Rows>;
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()>;
     fn begin(&mut self) -> Result<()>;
     fn lock(&mut self, lock: Lock, hold: Hold) -> Result<()>;
@@ -42,19 +42,23 @@ impl Conn {
         self.0.execute(sql, params)
     }
 
-    /// Reads each row into a tuple or a struct, by position.
+    /// Reads each row into a struct by column name, or a lone column into a plain value.
     pub fn all<T: DeserializeOwned>(&mut self, sql: &str, params: &[Param]) -> Result<Vec<T>> {
-        let rows = self.0.query(sql, params)?;
-        rows.into_iter().map(|row| Ok(serde_json::from_value(Value::Array(row))?)).collect()
+        self.0.query(sql, params)?.read().with_context(|| format!("cannot read a row of `{sql}`"))
     }
 
     pub fn first<T: DeserializeOwned>(&mut self, sql: &str, params: &[Param]) -> Result<Option<T>> {
         Ok(self.all(sql, params)?.into_iter().next())
     }
 
-    /// The one integer that a query gives, or 0 if it gives none.
+    /// The row of a query that always gives one.
+    pub fn one<T: DeserializeOwned>(&mut self, sql: &str, params: &[Param]) -> Result<T> {
+        self.first(sql, params)?.with_context(|| format!("`{sql}` gave no row"))
+    }
+
+    /// A count or a new id.
     pub fn number(&mut self, sql: &str, params: &[Param]) -> Result<i64> {
-        Ok(self.first::<(Option<i64>,)>(sql, params)?.and_then(|(number,)| number).unwrap_or(0))
+        self.one(sql, params)
     }
 
     /// Inserts many rows at once into `target`, which is written `table (column, ...)`.

@@ -4,13 +4,16 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Conn, Hold, Lock, params};
 
-const MIGRATIONS: &[(i64, &str)] =
-    &[(1, include_str!("../../migrations/001.sql")), (2, include_str!("../../migrations/002.sql"))];
+const MIGRATIONS: &[(i64, &str)] = &[
+    (1, include_str!("../../migrations/001.sql")),
+    (2, include_str!("../../migrations/002.sql")),
+    (3, include_str!("../../migrations/003.sql")),
+];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {
     conn.lock(Lock::Migrations, Hold::Exclusive)?;
     conn.0.script("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)")?;
-    let current = conn.number("SELECT MAX(version) FROM schema_versions", &[])?;
+    let current = conn.number("SELECT COALESCE(MAX(version), 0) FROM schema_versions", &[])?;
     ensure!(
         current == 0 || MIGRATIONS.iter().any(|(version, _)| *version == current),
         "the database has schema version {current}, which needs a newer hookgate-server"

@@ -5,6 +5,7 @@ mod migrations;
 mod param;
 mod pool;
 mod postgres;
+mod row;
 mod sql;
 mod sqlite;
 
@@ -69,4 +70,9 @@ impl Db {
 /// Text from a host, cut to a length that an index and a table cell can take.
 pub fn clip_cell(text: &str) -> &str {
     clip(text, MAX_CELL_BYTES)
+}
+
+/// The same for text that may be missing, as it is when it is empty.
+pub fn optional_cell(text: &str) -> Option<&str> {
+    Some(clip_cell(text)).filter(|text| !text.is_empty())
 }

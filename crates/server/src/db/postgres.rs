@@ -8,10 +8,10 @@ use postgres::config::{Host, SslMode};
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config};
 use rustls::{ClientConfig, RootCertStore};
-use serde_json::Value;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::conn::Driver;
+use super::row::{Cell, Rows};
 use super::{Conn, Hold, Lock, Param, params};
 
 /// Keeps these locks apart from those of other programs that use the same database.
@@ -64,10 +64,23 @@ fn column<'a>(cells: impl Iterator<Item = &'a Param<'a>>) -> (Box<dyn ToSql + Sy
     for cell in cells {
         match cell {
             Param::Int(number) => numbers.push(*number),
-            Param::Text(text) => texts.push(text.as_ref()),
+            Param::Text(text) => texts.push(text.as_deref()),
         }
     }
     if texts.is_empty() { (Box::new(numbers), Type::INT8_ARRAY) } else { (Box::new(texts), Type::TEXT_ARRAY) }
+}
+
+fn cells(row: &postgres::Row) -> Result<Vec<Cell>> {
+    let cell = |(index, column): (usize, &postgres::Column)| {
+        let cell = match *column.type_() {
+            Type::INT8 => row.try_get::<_, Option<i64>>(index)?.map(Cell::Int),
+            Type::INT4 => row.try_get::<_, Option<i32>>(index)?.map(|number| Cell::Int(number.into())),
+            Type::BOOL => row.try_get::<_, Option<bool>>(index)?.map(|flag| Cell::Int(flag.into())),
+            _ => row.try_get::<_, Option<String>>(index)?.map(Cell::Text),
+        };
+        Ok(cell.unwrap_or(Cell::Null))
+    };
+    row.columns().iter().enumerate().map(cell).collect()
 }
 
 impl Driver for Client {
@@ -79,16 +92,13 @@ impl Driver for Client {
         Ok(self.execute_typed(sql, &typed(params))?)
     }
 
-    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Vec<Vec<Value>>> {
-        let cells = |row: &postgres::Row| -> Result<Vec<Value>> {
-            let cell = |(index, column): (usize, &postgres::Column)| match *column.type_() {
-                Type::INT8 => Ok(row.try_get::<_, Option<i64>>(index)?.into()),
-                Type::INT4 => Ok(row.try_get::<_, Option<i32>>(index)?.into()),
-                _ => Ok(row.try_get::<_, Option<String>>(index)?.into()),
-            };
-            row.columns().iter().enumerate().map(cell).collect()
-        };
-        self.query_typed(sql, &typed(params))?.iter().map(cells).collect()
+    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Rows> {
+        let rows = self.query_typed(sql, &typed(params))?;
+        let Some(first) = rows.first() else { return Ok(Rows::default()) };
+        Ok(Rows {
+            columns: first.columns().iter().map(|column| column.name().to_owned()).collect(),
+            rows: rows.iter().map(cells).collect::<Result<_>>()?,
+        })
     }
 
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()> {

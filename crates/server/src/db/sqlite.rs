@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
-use serde_json::Value;
 
 use super::conn::Driver;
+use super::row::{Cell, Rows};
 use super::{Conn, Hold, Lock, Param};
 
 /// Creates the database's file for its owner only; SQLite gives its side files the same mode.
@@ -36,7 +36,7 @@ fn bind(statement: &mut Statement, params: &[Param]) -> Result<()> {
     for (index, param) in (1usize..).zip(params) {
         match param {
             Param::Int(number) => statement.raw_bind_parameter(index, number)?,
-            Param::Text(text) => statement.raw_bind_parameter(index, text.as_ref())?,
+            Param::Text(text) => statement.raw_bind_parameter(index, text.as_deref())?,
         }
     }
     Ok(())
@@ -58,21 +58,21 @@ impl Driver for Connection {
         Ok(statement.raw_execute()? as u64)
     }
 
-    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Vec<Vec<Value>>> {
+    fn query(&mut self, sql: &str, params: &[Param]) -> Result<Rows> {
         let mut statement = self.prepare_cached(&numbered(sql))?;
         bind(&mut statement, params)?;
-        let width = statement.column_count();
+        let columns: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
         let (mut cursor, mut rows) = (statement.raw_query(), Vec::new());
         while let Some(row) = cursor.next()? {
-            let cells = (0..width).map(|column| match row.get_ref(column)? {
-                ValueRef::Null => Ok(Value::Null),
-                ValueRef::Integer(number) => Ok(number.into()),
-                ValueRef::Text(text) => Ok(String::from_utf8_lossy(text).into()),
+            let cells = columns.iter().enumerate().map(|(index, column)| match row.get_ref(index)? {
+                ValueRef::Null => Ok(Cell::Null),
+                ValueRef::Integer(number) => Ok(Cell::Int(number)),
+                ValueRef::Text(text) => Ok(Cell::Text(str::from_utf8(text)?.to_owned())),
                 other => bail!("unexpected {} in column {column}", other.data_type()),
             });
             rows.push(cells.collect::<Result<_>>()?);
         }
-        Ok(rows)
+        Ok(Rows { columns, rows })
     }
 
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()> {

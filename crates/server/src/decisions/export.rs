@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hookgate_reports::{Format, to_cef, to_ocsf};
 
-use super::fetch;
+use super::{fetch, last_id};
 use crate::db::{Db, Hold, Lock, params};
 
 /// The records after `cursor` in the order of their receipt, one a line, and the next cursor.
@@ -11,7 +11,7 @@ pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(S
     // Replicas commit out of the order of their ids. Waiting for open transactions means the cursor skips none.
     let settled = db.write(|conn| {
         conn.lock(Lock::Records, Hold::Exclusive)?;
-        conn.number("SELECT MAX(id) FROM records", &[])
+        last_id(conn)
     })?;
     let records = db.read(|conn| {
         let sql = "SELECT id, bytes FROM records WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::export::export;
 pub use self::search::{Filter, scan, search};
 pub use self::story::{Story, gate_records, story};
-use crate::db::{Conn, clip_cell, params};
+use crate::db::{Conn, clip_cell, optional_cell, params};
 use crate::moment::Moment;
 
 /// Bytes of lines fetched at once, and held for one response.
@@ -27,6 +27,13 @@ pub struct Stored {
     account: String,
     received: Moment,
     line: String,
+}
+
+/// A record that a query found, and the size of its line.
+#[derive(Clone, Copy, Deserialize)]
+struct Found {
+    id: i64,
+    bytes: i64,
 }
 
 #[derive(Serialize)]
@@ -66,22 +73,32 @@ impl Stored {
 pub fn of_session(
     conn: &mut Conn,
     host_id: i64,
-    session: &str,
+    session: Option<&str>,
     last: i64,
     mut visit: impl FnMut(Stored) -> Result<()>,
 ) -> Result<()> {
-    let sql = "SELECT id, bytes FROM records WHERE host_id = $1 AND session = $2 AND id <= $3 AND has_content = 1 ORDER BY id";
-    let mut found: &[(i64, i64)] = &conn.all(sql, &params![host_id, clip_cell(session), last])?;
+    let session = session.and_then(optional_cell);
+    // `IS NOT DISTINCT FROM` would say both, but PostgreSQL uses no index for it.
+    let same = if session.is_some() { "session = $2" } else { "session IS NULL" };
+    let sql = &format!(
+        "SELECT id, bytes FROM records WHERE host_id = $1 AND {same} AND id <= $3 AND has_content = 1 ORDER BY id"
+    );
+    let mut found: &[Found] = &conn.all(sql, &params![host_id, session, last])?;
     while !found.is_empty() {
         fetch(conn, &mut found, "ASC")?.into_iter().try_for_each(&mut visit)?;
     }
     Ok(())
 }
 
+/// The id of the newest record, or 0 if there is none.
+fn last_id(conn: &mut Conn) -> Result<i64> {
+    conn.number("SELECT COALESCE(MAX(id), 0) FROM records", &[])
+}
+
 /// Takes ids with their sizes off the front of `found`, as many as fit one fetch, and returns their records.
-fn fetch(conn: &mut Conn, found: &mut &[(i64, i64)], order: &str) -> Result<Vec<Stored>> {
+fn fetch(conn: &mut Conn, found: &mut &[Found], order: &str) -> Result<Vec<Stored>> {
     let (mut ids, mut bytes) = (Vec::new(), 0);
-    while let Some((id, size)) = (bytes < FETCH_BYTES).then(|| found.split_off_first()).flatten() {
+    while let Some(Found { id, bytes: size }) = (bytes < FETCH_BYTES).then(|| found.split_off_first()).flatten() {
         ids.push(id.to_string());
         bytes += size;
     }
@@ -89,7 +106,7 @@ fn fetch(conn: &mut Conn, found: &mut &[(i64, i64)], order: &str) -> Result<Vec<
         return Ok(Vec::new());
     }
     let sql = format!(
-        "SELECT r.id, host_id, h.name, account, received, line FROM records r JOIN hosts h ON h.id = host_id
+        "SELECT r.id, host_id, h.name AS host, account, received, line FROM records r JOIN hosts h ON h.id = host_id
          WHERE r.id IN ({}) ORDER BY r.id {order}",
         ids.join(",")
     );

@@ -11,7 +11,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use super::{DecisionRow, Stored, fetch};
+use super::{DecisionRow, Found, Stored, fetch, last_id};
 use crate::db::{Conditions, Conn, params};
 use crate::failure::Failure;
 use crate::moment::{self, DAY, Moment};
@@ -56,26 +56,26 @@ fn moment_of(text: Option<&str>) -> Result<Option<Moment>, Failure> {
 
 /// The lowest id received at or after `time`. Ids rise with the time of receipt, so this is a binary search.
 fn first_received_since(conn: &mut Conn, time: Moment) -> Result<i64> {
-    let (mut low, mut high) = (0, conn.number("SELECT MAX(id) FROM records", &[])? + 1);
+    let (mut low, mut high) = (0, last_id(conn)? + 1);
     while low < high {
         let middle = low.midpoint(high);
-        let received =
-            conn.number("SELECT received FROM records WHERE id >= $1 ORDER BY id LIMIT 1", &params![middle])?;
-        if received < time.0 { low = middle + 1 } else { high = middle }
+        let received: Option<Moment> =
+            conn.first("SELECT received FROM records WHERE id >= $1 ORDER BY id LIMIT 1", &params![middle])?;
+        if received.is_some_and(|received| received < time) { low = middle + 1 } else { high = middle }
     }
     Ok(low)
 }
 
 /// The part of a filter that an index can serve, if any.
 fn indexed_part(conn: &mut Conn, filter: &Filter) -> Result<Option<String>> {
-    let hosts: Vec<(i64,)> = match (filter.host, &filter.user) {
-        (Some(host), _) => vec![(host,)],
+    let hosts: Vec<i64> = match (filter.host, &filter.user) {
+        (Some(host), _) => vec![host],
         (None, Some(user)) => {
             conn.all("SELECT DISTINCT host_id FROM chains WHERE account = $1 LIMIT 6", &params![user])?
         }
         (None, None) => Vec::new(),
     };
-    let list = hosts.iter().map(|(id,)| id.to_string()).collect::<Vec<_>>().join(", ");
+    let list = hosts.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
     Ok(match hosts.len() {
         0 if filter.user.is_some() => Some("id < 0".to_owned()),
         1..=5 => Some(format!("host_id IN ({list})")),
@@ -105,12 +105,12 @@ pub fn scan(
         .and_given("time >= ?", since)
         .and_containing("rules", filter.rule.as_ref().map(|rule| format!(" {rule} ")).as_deref())
         .and_containing("line", filter.text.as_deref().map(as_recorded).as_deref());
-    let oldest = conn.number("SELECT MIN(id) FROM records", &[])?;
+    let oldest = conn.number("SELECT COALESCE(MIN(id), 0) FROM records", &[])?;
     // A record is received after it is made, give or take its host's clock.
     let oldest = since.map_or(Ok(0), |since| first_received_since(conn, since.minus(DAY)))?.max(oldest);
     let mut cursor = match moment_of(filter.received_before.as_deref())? {
         Some(time) => first_received_since(conn, time)?,
-        None => conn.number("SELECT MAX(id) FROM records", &[])? + 1,
+        None => last_id(conn)? + 1,
     }
     .min(before);
 
@@ -120,14 +120,14 @@ pub fn scan(
             None => cursor - STRIDE,
             Some(part) => {
                 let sql = format!("SELECT id FROM records WHERE {part} AND id < $1 ORDER BY id DESC LIMIT 1 OFFSET $2");
-                conn.number(&sql, &params![cursor, INDEXED_STRIDE])?
+                conn.first(&sql, &params![cursor, INDEXED_STRIDE])?.unwrap_or(0)
             }
         };
         let mut within = conditions.clone();
         within.and_given("id >= ?", Some(floor)).and_given("id < ?", Some(cursor));
         let sql = format!("SELECT id, bytes FROM records WHERE {} ORDER BY id DESC LIMIT {wanted}", within.sql());
-        let mut found: &[(i64, i64)] = &conn.all(&sql, &within.params)?;
-        while let Some(&(first, _)) = found.first() {
+        let mut found: &[Found] = &conn.all(&sql, &within.params)?;
+        while let Some(&Found { id: first, .. }) = found.first() {
             if wanted < limit && Instant::now() > deadline {
                 return Ok(Some(first + 1));
             }

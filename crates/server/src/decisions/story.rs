@@ -2,10 +2,10 @@
 
 use hookgate_ledger::{Content, Entry};
 use hookgate_model::Event;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::fetch;
-use crate::db::{Conn, params};
+use super::{Found, fetch};
+use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::reconcile::{self, ReportedCall};
@@ -31,12 +31,20 @@ pub struct Step {
 
 /// Record `id`, with the other records of its tool call.
 pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
+    #[derive(Deserialize)]
+    struct Start {
+        host_id: i64,
+        tool_use_id: Option<String>,
+        session: Option<String>,
+        bytes: i64,
+    }
     let sql = "SELECT host_id, tool_use_id, session, bytes FROM records WHERE id = $1";
-    let (host_id, call, session, bytes): (i64, String, String, i64) =
+    let Start { host_id, tool_use_id, session, bytes } =
         conn.first(sql, &params![id])?.ok_or_else(|| Failure::not_found("record"))?;
     let sql = "SELECT id, bytes FROM records
-        WHERE host_id = $1 AND tool_use_id = $2 AND tool_use_id <> '' AND session = $3 AND id <> $4 LIMIT 50";
-    let found = [vec![(id, bytes)], conn.all(sql, &params![host_id, &call, &session, id])?].concat();
+        WHERE host_id = $1 AND tool_use_id = $2 AND session IS NOT DISTINCT FROM $3 AND id <> $4 LIMIT 50";
+    let (call, session) = (tool_use_id.as_deref(), session.as_deref());
+    let found = [vec![Found { id, bytes }], conn.all(sql, &params![host_id, call, session, id])?].concat();
     let mut story = Story { host_id, host: String::new(), steps: Vec::new(), telemetry: None };
     for stored in fetch(conn, &mut found.as_slice(), "ASC")? {
         let mut record = stored.record()?;
@@ -45,13 +53,15 @@ pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
         story.steps.push(Step { id: stored.id, time, received, checkpoint, envelope: record.entry, content });
         story.host = stored.host;
     }
-    Ok(Story { telemetry: reconcile::of_call(conn, host_id, &call, &session)?, ..story })
+    let telemetry = call.map(|call| reconcile::of_call(conn, host_id, call, session)).transpose()?.flatten();
+    Ok(Story { telemetry, ..story })
 }
 
 /// What PreToolUse recorded of a tool call.
 pub fn gate_records(conn: &mut Conn, host_id: i64, session: &str, tool_use: &str) -> Result<Vec<Entry>, Failure> {
     let sql = "SELECT id, bytes FROM records
-        WHERE host_id = $1 AND tool_use_id = $2 AND tool_use_id <> '' AND session = $3 AND event = $4 LIMIT 50";
-    let found: Vec<(i64, i64)> = conn.all(sql, &params![host_id, tool_use, session, Event::PreToolUse.name()])?;
+        WHERE host_id = $1 AND tool_use_id = $2 AND session IS NOT DISTINCT FROM $3 AND event = $4 LIMIT 50";
+    let found: Vec<Found> =
+        conn.all(sql, &params![host_id, tool_use, optional_cell(session), Event::PreToolUse.name()])?;
     fetch(conn, &mut found.as_slice(), "ASC")?.iter().map(|stored| Ok(stored.record()?.entry)).collect()
 }

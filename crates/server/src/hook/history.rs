@@ -65,5 +65,5 @@ impl StoredHistory {
 
 fn select(conn: &mut Conn, host_id: i64, session: &str) -> Result<Option<String>> {
     let sql = "SELECT history FROM histories WHERE host_id = $1 AND session = $2";
-    Ok(conn.first::<(String,)>(sql, &params![host_id, session])?.map(|(text,)| text))
+    conn.first(sql, &params![host_id, session])
 }

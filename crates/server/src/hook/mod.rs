@@ -50,7 +50,7 @@ fn decide_and_record(http: &HttpRequest) -> Result<Response, Failure> {
 /// None, with nothing stored, if the session's history changed in the meantime.
 fn attempt(http: &HttpRequest) -> Result<Option<Response>, Failure> {
     let caller = http.caller()?;
-    let policy = http.read(|conn| http.app.policies.of_host(conn, caller.host_id))?;
+    let policy = http.read(|conn| http.app.policies.of_host(conn, caller.host()?))?;
     let (payload, unreadable) = match Payload::parse(&http.body) {
         Ok(payload) => (payload, None),
         Err(error) => (Payload::default(), Some(Fault::from(error))),
@@ -59,7 +59,7 @@ fn attempt(http: &HttpRequest) -> Result<Option<Response>, Failure> {
     let (host, id, original) = (surroundings::of(request), RecordId::random(), originals::Pending::default());
     let session = HttpSession {
         http,
-        host_id: caller.host_id,
+        host_id: caller.host()?,
         id: request.ids.session.unwrap_or_default(),
         history: OnceCell::new(),
     };
@@ -85,14 +85,14 @@ fn attempt(http: &HttpRequest) -> Result<Option<Response>, Failure> {
 
 /// Adds to the host's chain, whose head is in the database so that every replica goes on from the same one.
 fn append(conn: &mut Conn, caller: &Caller, id: RecordId, entry: &Entry, keep_content: bool) -> Result<(), Failure> {
-    hosts::hold(conn, caller.host_id)?;
-    let head = witness::chains(conn, caller.host_id)?.first().map(witness::Chain::head);
+    hosts::hold(conn, caller.host()?)?;
+    let head = witness::chains(conn, caller.host()?)?.first().map(witness::Chain::head);
     let sealed = || -> Result<String> {
         let head = head.map_or_else(|| ChainId::random().map(Checkpoint::start), Ok)?;
         let (line, _) = seal(&head, id, Timestamp::now(), entry)?;
         Ok(if keep_content { line } else { Line::parse(line.as_bytes())?.without_content().into_owned() })
     };
-    Upload::parse(sealed()?.as_bytes())?.store(conn, caller.host_id, &caller.name).map(drop)
+    Upload::parse(sealed()?.as_bytes())?.store(conn, caller.host()?, &caller.name).map(drop)
 }
 
 /// The event's fault reply, for a request that got no decision.

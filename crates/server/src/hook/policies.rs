@@ -11,9 +11,9 @@ use crate::{bundles, candidate};
 
 const MAX_CACHED: usize = 32;
 
-/// Loaded policies by bundle version, where 0 is `standard`. A published version never changes.
+/// Loaded policies by bundle version, where none is `standard`. A published version never changes.
 #[derive(Default)]
-pub struct Policies(Mutex<BTreeMap<u32, Arc<Policy>>>);
+pub struct Policies(Mutex<BTreeMap<Option<u32>, Arc<Policy>>>);
 
 impl Policies {
     pub fn of_host(&self, conn: &mut Conn, host_id: i64) -> Result<Arc<Policy>, Failure> {
@@ -23,8 +23,8 @@ impl Policies {
             return Ok(Arc::clone(policy));
         }
         let policy = Arc::new(match version {
-            0 => Policy::built_in("standard").map_err(anyhow::Error::from)?,
-            _ => candidate::load(&bundles::open(conn, version)?.manifest.policy)?,
+            None => Policy::built_in("standard").map_err(anyhow::Error::from)?,
+            Some(version) => candidate::load(&bundles::open(conn, version)?.manifest.policy)?,
         });
         let mut cache = cache();
         if cache.len() >= MAX_CACHED {

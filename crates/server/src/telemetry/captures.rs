@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::otlp::Event;
-use crate::db::{Conditions, Conn, clip_cell, params};
+use crate::db::{Conditions, Conn, optional_cell, params};
 use crate::moment::Moment;
-use crate::page::{Page, Paging};
+use crate::page::{Page, Paging, or_default};
 
 /// The attributes that the client's `OTEL_LOG_*` switches fill.
 const FIELDS: [&str; 6] = ["prompt", "response", "tool_parameters", "tool_input", "error", "body"];
@@ -18,7 +18,8 @@ pub struct Capture {
     pub id: i64,
     pub time: Moment,
     pub event: String,
-    pub tool_use_id: String,
+    #[serde(serialize_with = "or_default")]
+    pub tool_use_id: Option<String>,
     pub field: String,
     pub text: String,
 }
@@ -26,14 +27,14 @@ pub struct Capture {
 #[derive(Deserialize)]
 pub struct Filter {
     pub host: i64,
-    pub session: String,
+    pub session: Option<String>,
     pub tool_use_id: Option<String>,
 }
 
 pub fn store(conn: &mut Conn, host_id: i64, events: &[Event]) -> Result<()> {
     let (scanner, now, mut rows) = (Scanner::default().with_personal_data(true), Moment::now(), Vec::new());
     for Event { name, time, attributes } in events {
-        let [session, call] = ["session.id", "tool_use_id"].map(|key| clip_cell(attributes.text(key)));
+        let [session, call] = ["session.id", "tool_use_id"].map(|key| optional_cell(attributes.text(key)));
         for field in FIELDS.into_iter().filter(|field| !["", "<REDACTED>"].contains(&attributes.text(field))) {
             let text = redact(&scanner, attributes.text(field));
             rows.push(params![host_id, session, call, name, *time, now, field, text]);
@@ -63,7 +64,11 @@ fn redact(scanner: &Scanner, text: &str) -> String {
 
 pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Capture>> {
     let mut conditions = Conditions::default();
-    conditions.and_given("host_id = ?", Some(filter.host)).and_given("session = ?", Some(&filter.session));
+    conditions.and_given("host_id = ?", Some(filter.host));
+    match &filter.session {
+        Some(session) => conditions.and_given("session = ?", Some(session)),
+        None => conditions.and("session IS NULL"),
+    };
     conditions.and_given("tool_use_id = ?", filter.tool_use_id.as_ref()).and_given("id < ?", paging.before);
     let sql = format!(
         "SELECT id, time, event, tool_use_id, field, text FROM captures WHERE {} ORDER BY id DESC LIMIT {}",

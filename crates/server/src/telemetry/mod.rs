@@ -10,7 +10,7 @@ use hookgate_ledger::Digest;
 use self::otlp::{Event, Export, Point};
 use self::usage::{Figure, Usage};
 use crate::credentials::Caller;
-use crate::db::{Conn, clip_cell, params};
+use crate::db::{Conn, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::hosts::{self, HostKind};
 use crate::moment::{DAY, Moment};
@@ -34,20 +34,22 @@ enum Signal {
 
 /// Takes in one export. `body` identifies it, since an exporter sends the same bytes again after a failure.
 pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep_content: bool) -> Result<(), Failure> {
-    let kind = hosts::heard_from(conn, sender.host_id)?;
-    let mut intake = Intake { conn, sender, usage: Usage::default(), tallies: Tallies::default(), counted: None };
+    let host_id = sender.host()?;
+    let kind = hosts::heard_from(conn, host_id)?;
+    let mut intake =
+        Intake { conn, sender, host_id, usage: Usage::default(), tallies: Tallies::default(), counted: None };
     let digest = format!("export {}", Digest::of(body));
     if intake.mark(&digest)?.is_some() {
         return Ok(());
     }
     intake.set_mark(&digest, 0, 1)?;
-    hosts::note_client_version(intake.conn, sender.host_id, export.client_version.as_deref())?;
+    hosts::note_client_version(intake.conn, host_id, export.client_version.as_deref())?;
     if intake.calls(&export.events)? && kind == HostKind::Http {
         // The HTTP hook commits a record before it answers, so there is no upload to wait for.
-        reconcile::settle(intake.conn, sender.host_id, Moment(i64::MAX))?;
+        reconcile::settle(intake.conn, host_id, Some(Moment(i64::MAX)))?;
     }
     if keep_content {
-        captures::store(intake.conn, sender.host_id, &export.events)?;
+        captures::store(intake.conn, host_id, &export.events)?;
     }
     export.events.iter().filter(|event| event.name == "api_request").try_for_each(|event| intake.request(event))?;
     export.points.iter().try_for_each(|point| intake.point(point))?;
@@ -58,6 +60,7 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
 struct Intake<'a> {
     conn: &'a mut Conn,
     sender: &'a Caller,
+    host_id: i64,
     usage: Usage<'a>,
     tallies: Tallies<'a>,
     /// The last session asked about, and whether this export's signal counts for it.
@@ -76,10 +79,10 @@ impl<'a> Intake<'a> {
                 _ => false,
             };
             let [call, session, tool] =
-                ["tool_use_id", "session.id", "tool_name"].map(|key| clip_cell(attributes.text(key)));
-            if ran && !call.is_empty() {
+                ["tool_use_id", "session.id", "tool_name"].map(|key| optional_cell(attributes.text(key)));
+            if ran && call.is_some() {
                 let who = attributes.user(&self.sender.name);
-                rows.push(params![self.sender.host_id, call, session, tool, who, *time, now, "pending"]);
+                rows.push(params![self.host_id, call, session, tool, who, *time, now, "pending"]);
             }
         }
         let target = "calls (host_id, tool_use_id, session, tool, who, time, received, state)";
@@ -158,13 +161,13 @@ impl<'a> Intake<'a> {
 
     fn mark(&mut self, mark: &str) -> Result<Option<i64>> {
         let sql = "SELECT value FROM telemetry_marks WHERE host_id = $1 AND mark = $2";
-        Ok(self.conn.first(sql, &params![self.sender.host_id, mark])?.map(|(value,)| value))
+        self.conn.first(sql, &params![self.host_id, mark])
     }
 
     fn set_mark(&mut self, mark: &str, value: i64, days: u32) -> Result<()> {
         self.conn.insert(
             "telemetry_marks (host_id, mark, value, expires)",
-            &[params![self.sender.host_id, mark, value, Moment::now().plus(DAY * days)]],
+            &[params![self.host_id, mark, value, Moment::now().plus(DAY * days)]],
             "ON CONFLICT (host_id, mark) DO UPDATE SET value = excluded.value, expires = excluded.expires",
         )
     }

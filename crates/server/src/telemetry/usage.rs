@@ -34,6 +34,12 @@ pub struct Row {
     pub cost_micros: i64,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Cost {
+    pub day: Moment,
+    pub cost_micros: i64,
+}
+
 #[derive(Serialize)]
 pub struct Report {
     pub since: Moment,
@@ -70,22 +76,24 @@ const FIGURES: [&str; 6] =
 
 /// With a `user`, the report is of that user alone.
 pub fn report(conn: &mut Conn, since: Moment, user: Option<&str>) -> Result<Report> {
-    let sums = FIGURES.map(total).join(", ");
+    let sums = FIGURES.map(|column| format!("{} AS {column}", total(column))).join(", ");
     let cost = total("cost_micros");
     let mut by = |column: &str, scope: &str| {
         let sql = format!(
-            "SELECT {column}, {sums} FROM usage WHERE scope = $1 AND day >= $2 AND $3 IN ('', who)
+            "SELECT {column} AS name, {sums} FROM usage WHERE scope = $1 AND day >= $2 AND ($3 IS NULL OR who = $3)
              GROUP BY {column} ORDER BY {cost} DESC, {column} LIMIT 100"
         );
-        conn.all(&sql, &params![scope, since, user.unwrap_or_default()])
+        conn.all(&sql, &params![scope, since, user])
     };
     let (models, users) = (by("model", if user.is_some() { "user" } else { "fleet" })?, by("who", "user")?);
     let totals = if user.is_some() { Vec::new() } else { tallies::largest(conn, tallies::Kind::Use, since)? };
     Ok(Report { since, totals, models, users })
 }
 
-pub fn cost_by_day(conn: &mut Conn, since: Moment) -> Result<Vec<(Moment, i64)>> {
-    let sql =
-        format!("SELECT day, {} FROM usage WHERE scope = 'fleet' AND day >= $1 GROUP BY day", total("cost_micros"));
+pub fn cost_by_day(conn: &mut Conn, since: Moment) -> Result<Vec<Cost>> {
+    let sql = format!(
+        "SELECT day, {} AS cost_micros FROM usage WHERE scope = 'fleet' AND day >= $1 GROUP BY day",
+        total("cost_micros")
+    );
     conn.all(&sql, &params![since])
 }

@@ -25,6 +25,12 @@ pub struct Chain {
     highest_seq: u64,
 }
 
+#[derive(Deserialize)]
+struct Owner {
+    host_id: i64,
+    account: String,
+}
+
 const BACKUP_ADVICE: &str = "; if a backup was restored there, acknowledge this: the uploaded records are kept here";
 const SELECT: &str = "SELECT id, account, chain, head_seq, head_hash, highest_seq FROM chains";
 
@@ -55,12 +61,12 @@ fn find_or_begin(conn: &mut Conn, host_id: i64, account: &str, chain: ChainId) -
         return Ok(found);
     }
     let elsewhere = "SELECT host_id, account FROM chains WHERE chain = $1 ORDER BY id LIMIT 1";
-    let elsewhere: Option<(i64, String)> = conn.first(elsewhere, &params![chain.to_string()])?;
+    let elsewhere: Option<Owner> = conn.first(elsewhere, &params![chain.to_string()])?;
     let Checkpoint { seq, hash, .. } = Checkpoint::start(chain);
     let sql = "INSERT INTO chains (host_id, account, chain, head_hash) VALUES ($1, $2, $3, $4) RETURNING id";
     let id = conn.number(sql, &params![host_id, account, chain.to_string(), hash.to_string()])?;
     let begun = Chain { id, account: account.to_owned(), chain, head_seq: seq, head_hash: hash, highest_seq: seq };
-    if let Some((other_host, owner)) = elsewhere {
+    if let Some(Owner { host_id: other_host, account: owner }) = elsewhere {
         begun.raise(
             conn,
             host_id,

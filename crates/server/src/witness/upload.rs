@@ -10,7 +10,7 @@ use hookgate_fleet::wire::Receipt;
 use hookgate_ledger::{Checkpoint, Digest, Flaw, Line, Record};
 
 use super::{BACKUP_ADVICE, Chain, find_or_begin};
-use crate::db::{Conn, Hold, Lock, clip_cell, params};
+use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::Kind;
 use crate::moment::Moment;
@@ -135,8 +135,8 @@ impl<'a> Upload<'a> {
 /// One hash from each version of record `seq` that is held.
 fn held_at(conn: &mut Conn, chain: &Chain, seq: u64, field: fn(Line) -> Digest) -> Result<Vec<Digest>> {
     let sql = "SELECT line FROM records WHERE chain_id = $1 AND seq = $2";
-    let lines: Vec<(String,)> = conn.all(sql, &params![chain.id, seq.cast_signed()])?;
-    Ok(lines.iter().filter_map(|(line,)| Line::parse(line.as_bytes()).ok().map(field)).collect())
+    let lines: Vec<String> = conn.all(sql, &params![chain.id, seq.cast_signed()])?;
+    Ok(lines.iter().filter_map(|line| Line::parse(line.as_bytes()).ok().map(field)).collect())
 }
 
 /// Whether a record that is held names this one as the record before it.
@@ -166,7 +166,7 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &Chain, new: &[(&Record, &str, b
     let Some(first_seq) = new.iter().map(|(record, ..)| record.seq).min() else { return Ok(()) };
     let (now, mut tallies, mut rows) = (Moment::now(), Tallies::default(), Vec::with_capacity(new.len()));
     for &(Record { seq, time, entry, .. }, line, has_content) in new {
-        let (time, verdict) = (Moment::from(*time), entry.verdict.map_or("", |verdict| verdict.name()));
+        let (time, verdict) = (Moment::from(*time), entry.verdict.map(|verdict| verdict.name()));
         let decision = entry.verdict.filter(|_| !entry.repeats_a_decision());
         if let Some(verdict) = decision {
             tallies.add(tallies::Kind::Verdict, time, verdict.name(), 1);
@@ -174,8 +174,8 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &Chain, new: &[(&Record, &str, b
                 tallies.add(tallies::Kind::ObjectingRule, time, rule, 1);
             }
         }
-        let [session, call, tool] = [&entry.session_id, &entry.tool_use_id, &entry.tool]
-            .map(|text| clip_cell(text.as_deref().unwrap_or_default()));
+        let [session, call, tool] =
+            [&entry.session_id, &entry.tool_use_id, &entry.tool].map(|text| text.as_deref().and_then(optional_cell));
         let (seq, event, rules) = (seq.cast_signed(), clip_cell(&entry.event), format!(" {} ", entry.rules.join(" ")));
         let (account, enforced) = (&chain.account, entry.enforced);
         #[rustfmt::skip]

@@ -174,7 +174,7 @@ fn drift_is_mended_even_offline_and_reported_later() {
     machine.write(Os::current().managed_policy(), OPEN);
     database.execute("UPDATE credentials SET revoked = 1 WHERE role = 'host'");
     assert_eq!((machine.sync().0, machine.policy()), (false, CLOSED.into()));
-    database.execute("UPDATE credentials SET revoked = 0");
+    database.execute("UPDATE credentials SET revoked = NULL");
     assert!(machine.sync().0 && machine.sync().0);
     let drift = format!("{} had been edited: put back", Os::current().managed_policy());
     assert_eq!(server.list("findings", &["kind", "detail"]), json!([["drift", drift]]));
