@@ -42,6 +42,7 @@ pub mod install;
 mod installation;
 pub mod managed_options;
 pub mod places;
+mod policy_text;
 pub mod redaction;
 pub mod render;
 mod sources;

@@ -72,6 +72,14 @@ impl Root {
         self.locate(path.as_ref()).is_ok_and(|file| file.is_file())
     }
 
+    pub fn remove_if_there(&self, path: &Path) -> anyhow::Result<()> {
+        let file = self.locate(path)?;
+        if file.exists() {
+            fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        }
+        Ok(())
+    }
+
     /// The first of the binary's usual places that has it.
     pub fn system_binary(&self) -> Option<&'static str> {
         Os::current().binaries().into_iter().find(|usual| self.has_file(usual))

@@ -4,13 +4,12 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use hookgate_model::text::{Decoded, Encoding, decode};
+use anyhow::Context;
 use hookgate_platform::{Account, Readers, managed_policy_path, user_policy_path, write_atomic};
 use hookgate_policy::Policy;
-use toml_edit::{DocumentMut, Item, Value};
 
 use crate::places::{Root, Scope};
+use crate::policy_text::{edited, set, with_table_at_end};
 
 /// The same rules as hold where there is no policy at all.
 const STANDARD: &str = "version = 1\ninclude = [\"standard\"]\n";
@@ -64,28 +63,14 @@ fn user_policy(root: &Root) -> anyhow::Result<Option<PathBuf>> {
     Ok(files.iter().rfind(|file| file.exists()).or(files.first()).cloned())
 }
 
-/// The result is UTF-8. It has a byte-order mark and Windows line ends if `policy` has.
 fn with_redaction(policy: &[u8]) -> anyhow::Result<String> {
-    let Decoded { text, is_lossy, .. } = decode(policy);
-    ensure!(!is_lossy, "it is not Unicode text");
-    let mut document: DocumentMut = text.replace("\r\n", "\n").parse()?;
-    let edited = match document.get_mut("output") {
-        Some(output) => {
-            let redact =
-                output.as_table_like_mut().context("`output` is not a table")?.entry("redact").or_insert(Item::None);
-            let mut on = Value::from(true);
-            if let Some(old) = redact.as_value() {
-                on.decor_mut().clone_from(old.decor());
-            }
-            *redact = Item::Value(on);
-            document.to_string()
-        }
-        None if text.trim().is_empty() => "[output]\nredact = true\n".to_owned(),
-        // Added as text, since `toml_edit` would put the table before the comments that end the file.
-        None => format!("{}\n\n[output]\nredact = true\n", document.to_string().trim_end()),
-    };
-    let mark = if Encoding::for_bom(policy).is_some() { "\u{feff}" } else { "" };
-    Ok(format!("{mark}{}", if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited }))
+    edited(policy, |mut document| {
+        let Some(output) = document.get_mut("output") else {
+            return Ok(with_table_at_end(&document, "[output]\nredact = true\n"));
+        };
+        set(output.as_table_like_mut().context("`output` is not a table")?, "redact", true.into());
+        Ok(document.to_string())
+    })
 }
 
 #[cfg(test)]

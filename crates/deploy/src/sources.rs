@@ -183,3 +183,10 @@ fn managed_files(root: &Root) -> anyhow::Result<Vec<PathBuf>> {
     names.sort();
     [main].into_iter().chain(names.iter().map(|name| folder.join(name))).map(|path| root.locate(&path)).collect()
 }
+
+/// The managed files as one, without those in `ours`.
+pub fn managed_settings_except(root: &Root, ours: &[PathBuf]) -> anyhow::Result<Settings> {
+    let ours = ours.iter().map(|path| root.locate(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let files = managed_files(root)?.into_iter().filter(|file| !ours.contains(file)).collect();
+    Ok(Sources::default().load("", files, None, true).map(|source| source.settings).unwrap_or_default())
+}

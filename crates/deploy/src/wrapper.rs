@@ -63,6 +63,6 @@ pub fn script(endpoint: &Endpoint, inner: &Option<String>) -> Option<String> {
     Some(format!("#!/bin/sh\nexec {} shell-prefix{} -- \"$@\"\n", quoted(binary), options.collect::<String>()))
 }
 
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }

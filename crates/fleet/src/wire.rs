@@ -3,7 +3,7 @@
 //! One sync is: [`STATE`], [`BUNDLE`] if another is assigned, [`RECORDS`] until every ledger is up, then [`REPORT`].
 
 use hookgate_ledger::Checkpoint;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub const ENROLL: &str = "/host/v1/enroll";
@@ -12,6 +12,11 @@ pub const BUNDLE: &str = "/host/v1/bundle";
 /// Takes lines of one chain, with the `account` that they were read as in the query.
 pub const RECORDS: &str = "/host/v1/records";
 pub const REPORT: &str = "/host/v1/report";
+/// Says that the host has left the fleet, and ends its tokens.
+pub const LEAVE: &str = "/host/v1/leave";
+
+/// How far a host's clock may be from the server's.
+pub const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_hours(1);
 
 /// The most that one upload may hold, once unzipped.
 pub const MAX_UPLOAD_BYTES: usize = 8 << 20;
@@ -39,6 +44,42 @@ pub struct State {
     pub bundle_version: u32,
     /// Where each upload is to go on from.
     pub heads: Vec<AccountHead>,
+    /// Where the server passes telemetry on to.
+    #[serde(default)]
+    pub forwards: Vec<Forward>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Forward {
+    pub signal: Signal,
+    /// The collector's host name.
+    pub host: String,
+}
+
+/// A kind of OpenTelemetry data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Signal {
+    Logs,
+    Metrics,
+    Traces,
+}
+
+impl Signal {
+    pub const ALL: [Self; 3] = [Self::Logs, Self::Metrics, Self::Traces];
+
+    /// Where OTLP/HTTP sends it, below a collector's URL.
+    pub const fn path(self) -> &'static str {
+        match self {
+            Self::Logs => "/v1/logs",
+            Self::Metrics => "/v1/metrics",
+            Self::Traces => "/v1/traces",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.path().trim_start_matches("/v1/")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +115,28 @@ pub struct Report {
     pub heads: Vec<AccountHead>,
     /// The ledgers that were not uploaded to their end.
     pub unread: Vec<Unread>,
+    /// The host's own clock when it was told `began`.
+    pub clock: Option<Timestamp>,
+    /// Why the host's settings send the server no telemetry.
+    pub telemetry_problem: Option<String>,
+}
+
+impl Report {
+    /// How far the host's clock is ahead of the server's. It is negative for one that is behind.
+    pub fn clock_skew(&self) -> Option<SignedDuration> {
+        self.clock.map(|clock| clock.duration_since(self.began))
+    }
+
+    pub fn clock_problem(&self) -> Option<String> {
+        let skew = self.clock_skew().filter(|skew| skew.abs() > CLOCK_TOLERANCE)?;
+        // Rounded, so that the text stays the same from one sync to the next.
+        let hours = (skew.abs().as_secs_f64() / 3600.0).round();
+        let amount = if hours < 48.0 { format!("{hours} h") } else { format!("{} days", (hours / 24.0).round()) };
+        Some(format!(
+            "the host's clock is {amount} {} the server's",
+            if skew.is_positive() { "ahead of" } else { "behind" }
+        ))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -56,7 +56,7 @@ pub use decision::{ActionVerdict, Decision, Ground};
 pub use history::{History, HistorySource, Step, Tally};
 pub use hookgate_rules::{
     Adjustment, Conditions, Damaged, Day, Exception, Output, Override, Patterns, PolicyError, Rule, SecretPattern,
-    Switch, json_schema,
+    Signing, Switch, json_schema,
 };
 pub use judge::Case;
 pub use layer::{Layer, LayerKind, Source};

@@ -55,6 +55,8 @@ struct PolicyFile {
     undo: crate::Undo,
     #[serde(default)]
     fleet: Fleet,
+    #[serde(default, rename = "signing")]
+    _signing: crate::Signing,
 }
 
 /// The format's JSON Schema, for editors.

@@ -55,6 +55,7 @@ mod rule_set;
 mod screen;
 mod sequence;
 mod shorthand;
+mod signing;
 mod verdict_name;
 
 pub use adjustment::Adjustment;
@@ -78,3 +79,4 @@ pub use regexp::Regexp;
 pub use rule::{Exception, Rule};
 pub use rule_ids::RuleIds;
 pub use rule_set::{Recompile, RuleSet, RulesForCall};
+pub use signing::Signing;

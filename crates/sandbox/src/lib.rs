@@ -23,7 +23,7 @@ mod running;
 pub use builder::Builder;
 pub use hookgate_probe::{Report, Run, ToolCall, ToolResult};
 pub use pinned::PINNED_VERSION;
-pub use running::{Output, Sandbox};
+pub use running::{MODEL_PORT, Output, Sandbox};
 
 pub const HOME: &str = "/home/dev";
 pub const PROJECT: &str = "/home/dev/app";

@@ -17,7 +17,8 @@ use tempfile::TempDir;
 use crate::CLIENT;
 use crate::files::{on_host, write};
 
-const MODEL_PORT: u16 = 4100;
+/// Where the scripted model listens, on the loopback of the box.
+pub const MODEL_PORT: u16 = 4100;
 /// The model runs in the test's process; `socat` joins this socket to a port on the box's loopback.
 const MODEL_SOCKET: &str = "/sandbox/model.sock";
 const CLIENT_INPUT: &str = "/sandbox/input";

@@ -132,6 +132,7 @@ pub fn state(conn: &mut Conn, id: i64) -> Result<State> {
         now: Timestamp::now(),
         bundle_version: bundles::assigned_to(conn, Some(id))?.unwrap_or(0),
         heads: witness::heads(conn, id)?,
+        forwards: Vec::new(),
     })
 }
 

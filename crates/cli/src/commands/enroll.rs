@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use hookgate_deploy::fleet::enroll::{EnrollRequest, enroll, is_token};
+use hookgate_deploy::fleet::enroll::{EnrollReport, EnrollRequest, enroll, is_token};
 use hookgate_deploy::places::Root;
 use hookgate_fleet::PublicKey;
 use hookgate_ledger::printable;
@@ -27,7 +27,7 @@ pub struct Args {
     /// A file that holds the enrolment token, or - for standard input
     #[arg(long, value_name = "FILE")]
     token_file: PathBuf,
-    /// Trust these PEM certificates for the server, in place of the public authorities
+    /// Trust these PEM certificates for the server, in place of the system's authorities
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
     /// The name shown in the console [default: the host name]
@@ -51,12 +51,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     ensure!(is_token(&token), "{} does not hold a token", args.token_file.display());
     let (server, name) = (args.server.clone(), args.name.clone());
     let request = EnrollRequest { server, token, public_keys, authorities, name, force: args.force };
-    let enrolled = enroll(&Root::new(args.root.as_deref())?, request, |copied| match copied {
+    let EnrollReport { enrolled, notes } = enroll(&Root::new(args.root.as_deref())?, request, |copied| match copied {
         Ok(path) => terminal::remark("note", format_args!("copied this binary to {}", path.display())),
         Err(cause) => {
             terminal::remark("warning", format_args!("{cause:#}; sign bundles with --bin, to say where it is"))
         }
     })?;
+    notes.iter().for_each(|note| terminal::remark("note", note));
 
     let (id, group) = (enrolled.host_id, printable(&enrolled.group));
     if args.json {

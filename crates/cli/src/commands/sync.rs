@@ -49,6 +49,9 @@ fn print(synced: &SyncReport) -> anyhow::Result<()> {
     if synced.uploads_content {
         write_remark(&mut out, "advisory", CONTENT_ADVISORY)?;
     }
+    if let Some(problem) = &synced.report.telemetry_problem {
+        write_remark(&mut out, "warning", format_args!("the server gets no telemetry: {problem}"))?;
+    }
     for drift in &synced.report.drift {
         write_remark(&mut out, "drift", drift)?;
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hookgate_deploy::places::Root;
-use hookgate_deploy::uninstall::{UninstallReport, uninstall};
+use hookgate_deploy::uninstall::{LastExchange, UninstallReport, uninstall};
 
 use super::options::ScopeName;
 use crate::terminal::{self, write_remark};
@@ -41,11 +41,12 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut out = terminal::stdout();
     if was_registered {
         writeln!(out, "Removed hookgate from {}", settings.display())?;
-    } else if !left_fleet {
+    } else if left_fleet.is_none() {
         writeln!(out, "hookgate is not registered in {}", settings.display())?;
     }
-    if left_fleet {
-        writeln!(out, "Left the fleet. Revoke this host in the console.")?;
+    if let Some(LastExchange { uploaded, server_told }) = left_fleet {
+        let server = if server_told { "The server has been told." } else { "Revoke this host in the console." };
+        writeln!(out, "Left the fleet. Records uploaded: {uploaded}. {server}")?;
     }
     for file in changed.iter().filter(|file| **file != settings) {
         writeln!(out, "{}: {}", if file.exists() { "Restored" } else { "Removed" }, file.display())?;
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     for source in still_registered {
         write_remark(&mut out, "note", format_args!("hookgate is still registered in {source}"))?;
     }
-    if was_registered || left_fleet {
+    if was_registered || left_fleet.is_some() {
         writeln!(out, "Start Claude Code anew.")?;
     }
     Ok(ExitCode::SUCCESS)

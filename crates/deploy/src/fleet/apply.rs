@@ -4,13 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use hookgate_fleet::wire::Forward;
 use hookgate_fleet::{Bundle, Manifest};
 use hookgate_ledger::Timestamp;
 use hookgate_platform::{is_elevated, managed_policy_path, user_writable_part};
 use hookgate_policy::Policy;
 use hookgate_settings::{Document, Endpoint, Handler, Os, Settings, handlers, move_binary};
 
+use super::headers_helper;
 use super::membership::{FleetDir, Membership};
+use super::telemetry::{Fitted, Routing, override_path};
 use crate::places::{Root, Scope, read_if_there};
 use crate::support_file::SupportFile;
 use crate::wrapper;
@@ -21,6 +24,7 @@ pub struct Deployment<'a> {
     root: &'a Root,
     dir: &'a FleetDir,
     membership: &'a Membership,
+    routing: Routing,
     /// The last good bundle. It stays in force when it expires.
     pub current: Option<Manifest>,
 }
@@ -29,7 +33,14 @@ impl<'a> Deployment<'a> {
     /// A stored bundle whose key is no longer pinned is ignored, so any version can replace it. Until then its files stay.
     pub fn open(root: &'a Root, dir: &'a FleetDir, membership: &'a Membership) -> anyhow::Result<Self> {
         let current = dir.read(LAST_GOOD)?.and_then(|text| Bundle::open_trusted(&text, &membership.public_keys).ok());
-        Ok(Self { root, dir, membership, current: current.map(|bundle| bundle.manifest) })
+        headers_helper::upgrade(root, membership)?;
+        Ok(Self {
+            root,
+            dir,
+            membership,
+            routing: Routing::stored(dir)?,
+            current: current.map(|bundle| bundle.manifest),
+        })
     }
 
     pub fn version(&self) -> u32 {
@@ -44,7 +55,7 @@ impl<'a> Deployment<'a> {
     pub fn repair_drift(&self) -> anyhow::Result<Vec<String>> {
         let (bundle_files, mut drift) =
             (self.current.as_ref().map(|current| self.files(current)).transpose()?, Vec::new());
-        for file in [self.membership.telemetry_helper()].into_iter().chain(bundle_files.unwrap_or_default()) {
+        for file in self.membership.client_files()?.into_iter().chain(bundle_files.unwrap_or_default()) {
             if let Some(writable) =
                 (self.root.is_this_machine() && is_elevated()).then(|| user_writable_part(&file.path)).flatten()
             {
@@ -60,9 +71,35 @@ impl<'a> Deployment<'a> {
         }
         if let Some(current) = &self.current {
             drift.extend(self.check_binary(current).err().map(|error| error.to_string()));
+            drift.extend(self.remove_unused_overrides().err().map(|error| format!("{error:#}")));
             self.compile();
         }
         Ok(drift)
+    }
+
+    /// Follows a change in the machine's other telemetry settings, or in where the server forwards to.
+    pub fn route_telemetry(&mut self, forwards: Option<&[Forward]>) -> anyhow::Result<()> {
+        let routing = self.routing.refreshed(self.root, forwards)?;
+        if routing != self.routing {
+            self.routing = routing;
+            self.repair_drift()?;
+            self.routing.store(self.dir)?;
+        }
+        Ok(())
+    }
+
+    /// Why the settings in force send the server no telemetry.
+    pub fn telemetry_problem(&self) -> Option<String> {
+        self.fitted_telemetry()?.problem
+    }
+
+    fn fitted_telemetry(&self) -> Option<Fitted> {
+        Some(self.routing.fit(&self.membership.server, &mut self.settings(self.current.as_ref()?).ok()?))
+    }
+
+    fn remove_unused_overrides(&self) -> anyhow::Result<()> {
+        let is_used = self.fitted_telemetry().is_none_or(|fitted| fitted.overrides.is_some());
+        if is_used { Ok(()) } else { self.root.remove_if_there(&override_path()) }
     }
 
     /// Applies all of a bundle, or changes nothing.
@@ -86,6 +123,8 @@ impl<'a> Deployment<'a> {
             return Err(error);
         }
         self.current = Some(manifest);
+        // The next sync tries again, and reports a failure.
+        drop(self.remove_unused_overrides());
         self.compile();
         Ok(())
     }
@@ -97,6 +136,7 @@ impl<'a> Deployment<'a> {
             |path: &Path, text: String| SupportFile { path: path.into(), bytes: text.into(), is_program: false };
         let (mut files, mut settings) =
             (vec![plain(managed_policy_path(), manifest.policy.clone())], self.settings(manifest)?);
+        let overrides = self.routing.fit(&self.membership.server, &mut settings).overrides;
         let needs_wrapper = load(manifest).is_ok_and(|policy| wrapper::is_needed(self.root, Scope::Managed, &policy));
         if let Some(endpoint) = handlers(&settings).iter().find_map(Handler::endpoint).filter(|_| needs_wrapper) {
             let others = read_if_there(&self.root.locate(&Scope::Managed.settings_file()?)?)?.unwrap_or_default();
@@ -104,6 +144,9 @@ impl<'a> Deployment<'a> {
             files.extend(wrapper::add(self.root, Scope::Managed, &endpoint, &others, &mut settings)?);
         }
         files.push(plain(Os::current().drop_in().as_ref(), serde_json::to_string_pretty(&settings)? + "\n"));
+        if let Some(overrides) = overrides {
+            files.push(plain(&override_path(), serde_json::to_string_pretty(&overrides)? + "\n"));
+        }
         Ok(files)
     }
 

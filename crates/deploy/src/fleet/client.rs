@@ -1,30 +1,35 @@
 //! Requests to the fleet's server.
 
 use std::io::Write;
-use std::thread;
 use std::time::Duration;
+use std::{env, thread};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hookgate_fleet::wire::{self, Enrolled, Enrolment, Receipt, Refusal, Report, State};
 use hookgate_ledger::printable;
-use hookgate_platform::{is_loopback_host, is_private_transport};
+use hookgate_platform::is_private_transport;
 use ureq::http::{Response, StatusCode, Uri};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::tls::TlsConfig;
 use ureq::unversioned::transport::DefaultConnector;
 use ureq::{Agent, Body};
 
 use super::membership::Membership;
 use super::resolver::SystemResolver;
+use super::{proxy, trust};
 
 /// The waits between tries: enough for another replica to answer, or a database to restart.
 const RETRY_DELAYS: [Duration; 3] = [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(3)];
+
+const HTTPS_PORT: u16 = 443;
 
 pub struct Client {
     agent: Agent,
     server: String,
     authorization: String,
+    /// The URL of the proxy in use.
+    pub proxy: Option<String>,
 }
 
 impl Client {
@@ -40,20 +45,20 @@ impl Client {
         );
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(hookgate_fleet::tls_provider())
-            .root_certs(membership.authorities.as_deref().map_or(Ok(RootCerts::WebPki), authorities)?);
-        let mut config = Agent::config_builder()
+            .root_certs(trust::roots(membership)?);
+        let port = uri.as_ref().and_then(Uri::port_u16).unwrap_or(HTTPS_PORT);
+        let proxy = proxy::choose(host, port, membership.proxy.as_deref(), |name| env::var(name).ok());
+        let config = Agent::config_builder()
             .tls_config(tls.build())
+            .proxy(proxy.as_deref().map(proxy::parse).transpose()?)
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_global(Some(Duration::from_secs(90)))
             .user_agent(concat!("hookgate/", env!("CARGO_PKG_VERSION")));
-        if is_loopback_host(host) {
-            config = config.proxy(None);
-        }
         let agent = Agent::with_parts(config.build(), DefaultConnector::default(), SystemResolver);
         let authorization = format!("Bearer {}", membership.token);
-        Ok(Self { agent, server: server.clone(), authorization })
+        Ok(Self { agent, server: server.clone(), authorization, proxy })
     }
 
     /// Tried once only, since each success spends the token.
@@ -82,6 +87,11 @@ impl Client {
         self.with_retries(|| self.post(wire::REPORT).send(&body)).map(drop)
     }
 
+    /// Tried once only, since a success ends the token.
+    pub fn leave(&self) -> anyhow::Result<()> {
+        self.body_of(self.post(wire::LEAVE).send_empty()).map(drop)
+    }
+
     fn get(&self, path: &str) -> anyhow::Result<String> {
         self.with_retries(|| {
             self.agent.get(format!("{}{path}", self.server)).header("Authorization", &self.authorization).call()
@@ -105,7 +115,9 @@ impl Client {
 
     fn body_of(&self, sent: Result<Response<Body>, ureq::Error>) -> anyhow::Result<String> {
         // Only the error's text is kept. A broken pipe among its causes would be taken for a closed stdout, and ignored.
-        let unreachable = |error: ureq::Error| anyhow!("cannot reach {}: {error}", self.server);
+        let route = if self.proxy.is_some() { " through the proxy" } else { "" };
+        let unreachable =
+            |error: ureq::Error| anyhow!("cannot reach {}{route}: {error}{}", self.server, advice(&error));
         let mut response = sent.map_err(unreachable)?;
         let text = response.body_mut().read_to_string().map_err(unreachable)?;
         if response.status().is_success() {
@@ -120,13 +132,10 @@ fn parsed<T: serde::de::DeserializeOwned>(text: &str) -> anyhow::Result<T> {
     serde_json::from_str(text).context("the answer is not hookgate-server's")
 }
 
-fn authorities(pem: &str) -> anyhow::Result<RootCerts> {
-    let mut certificates = Vec::new();
-    for item in parse_pem(pem.as_bytes()) {
-        if let PemItem::Certificate(certificate) = item.context("the CA certificate is not PEM")? {
-            certificates.push(certificate);
-        }
+fn advice(error: &ureq::Error) -> &'static str {
+    match error.to_string() {
+        text if text.contains("UnknownIssuer") => "; add its authority to the system's store, or enrol with --ca-cert",
+        text if text.contains("expired") || text.contains("not valid yet") => "; is this machine's clock right?",
+        _ => "",
     }
-    ensure!(!certificates.is_empty(), "the CA file holds no PEM certificate");
-    Ok(RootCerts::new_with_certs(&certificates))
 }

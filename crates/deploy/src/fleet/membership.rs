@@ -12,10 +12,9 @@ use hookgate_model::text::decode;
 use hookgate_platform::{
     Readers, create_secret_dir, create_shared_dir, managed_policy_path, private_file, write_atomic,
 };
-use hookgate_settings::Os;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
+use super::{headers_helper, trust};
 use crate::places::Root;
 use crate::support_file::SupportFile;
 
@@ -29,8 +28,12 @@ pub struct Membership {
     pub token: String,
     pub telemetry_token: String,
     pub public_keys: Vec<PublicKey>,
-    /// PEM certificates to trust in place of the public authorities.
+    /// PEM certificates to trust in place of the system's authorities.
     pub authorities: Option<String>,
+    /// PEM certificates to trust besides the system's authorities.
+    pub extra_authorities: Option<String>,
+    /// The URL of the proxy that the machine enrolled through, with its password.
+    pub proxy: Option<String>,
 }
 
 /// The folder beside the managed policy that only an administrator can read. It is locked until this is dropped.
@@ -44,17 +47,26 @@ impl Membership {
     pub fn new(server: &str, token: &str, public_keys: Vec<PublicKey>, authorities: Option<String>) -> Self {
         let server = server.trim().trim_end_matches('/').to_owned();
         let (token, telemetry_token) = (token.to_owned(), String::new());
-        Self { format: MEMBERSHIP_FORMAT, server, token, telemetry_token, public_keys, authorities }
+        Self {
+            format: MEMBERSHIP_FORMAT,
+            server,
+            token,
+            telemetry_token,
+            public_keys,
+            authorities,
+            extra_authorities: None,
+            proxy: None,
+        }
     }
 
-    /// The program that gives the client's exporter its token.
-    pub fn telemetry_helper(&self) -> SupportFile {
-        let headers = json!({ "Authorization": format!("Bearer {}", self.telemetry_token) });
-        let text = match Os::current() {
-            Os::Windows => format!("@echo {headers}\r\n"),
-            Os::Linux | Os::Macos => format!("#!/bin/sh\necho '{headers}'\n"),
-        };
-        SupportFile { path: Os::current().headers_helper().into(), bytes: text.into(), is_program: true }
+    /// The authorities for the server that the system's store lacks, as PEM.
+    pub fn private_authorities(&self) -> Option<&str> {
+        self.authorities.as_deref().or(self.extra_authorities.as_deref())
+    }
+
+    /// What the client needs to reach the server: its token, and a private authority.
+    pub fn client_files(&self) -> anyhow::Result<Vec<SupportFile>> {
+        Ok([headers_helper::file(self)].into_iter().chain(trust::client_file(self)?).collect())
     }
 }
 

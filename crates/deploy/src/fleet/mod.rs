@@ -3,10 +3,15 @@
 mod apply;
 mod client;
 pub mod enroll;
+mod headers_helper;
 pub(crate) mod leave;
 mod membership;
+mod proxy;
 pub mod reader;
 mod resolver;
 pub mod signing;
+mod signing_options;
 pub mod sync;
+mod telemetry;
+mod trust;
 mod upload;

@@ -36,9 +36,12 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     let mut deployment = Deployment::open(root, &dir, &membership)?;
     let mut synced = SyncReport::default();
     synced.report.drift = with_unreported(&dir, deployment.repair_drift()?)?;
+    deployment.route_telemetry(None)?;
 
     let client = Client::new(&membership)?;
     let state = client.state().context("the policy here stays in force, and the ledgers wait for the next sync")?;
+    synced.report.clock = Some(Timestamp::now());
+    deployment.route_telemetry(Some(&state.forwards))?;
     if ![0, deployment.version()].contains(&state.bundle_version) {
         let replaced = client.bundle().and_then(|text| deployment.replace(&text));
         synced.applied = replaced.is_ok();
@@ -49,6 +52,7 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     upload_all(state_dirs, &root.locate(Path::new("/"))?, &client, &state, &mut synced);
 
     let report = &mut synced.report;
+    report.telemetry_problem = deployment.telemetry_problem();
     report.drift.extend(
         Sources::read(root).map_or_else(|error| Some(format!("{error:#}")), |all| all.overrules(Scope::Managed)),
     );
@@ -103,6 +107,6 @@ impl SyncReport {
             expired.map(|time| format!("the bundle expired at {time:.0}, and stays in force until a newer one comes"));
         let unread =
             unread.iter().map(|Unread { account, problem }| format!("{account}'s ledger is not uploaded: {problem}"));
-        refused.chain(expired).chain(unread).collect()
+        refused.chain(expired).chain(unread).chain(self.report.clock_problem()).collect()
     }
 }

@@ -93,7 +93,7 @@ impl Machine {
         self.read(Os::current().managed_policy())
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&*HOOKGATE);
         command.args(arguments).env_clear().env("HOME", self.path("home/dev")).current_dir(self.root.path());
         command

@@ -30,6 +30,7 @@ macro_rules! on_both {
 mod access;
 mod browser;
 mod command_line;
+mod connection;
 mod console;
 mod distribution;
 mod history;
@@ -39,6 +40,7 @@ mod real_client;
 mod reconciliation;
 mod same_verdict;
 mod search;
+mod signing;
 mod storage;
 mod support;
 mod telemetry;

@@ -7,13 +7,14 @@ use std::process::ExitCode;
 use anyhow::Context;
 use hookgate_deploy::fleet::signing::{SignRequest, SignedBundle, sign};
 use hookgate_fleet::SecretKey;
-use hookgate_settings::Os;
-use jiff::{Span, SpanRelativeTo};
+use hookgate_policy::Signing;
 
 use crate::commands::options::ManagedArgs;
 use crate::{terminal, text_file};
 
 /// Print a signed bundle of a policy and its managed settings, to publish on hookgate-server
+///
+/// Options other than --key and --version are saved in the policy, under `[signing]`, and hold for later bundles too.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   hookgate policy sign acme.toml --key fleet.key --version 7 --collector https://hookgate.example.com > bundle.json")]
@@ -26,18 +27,18 @@ pub struct Args {
     /// Higher than every earlier bundle's, also for a rollback
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     version: u32,
-    /// How long hosts will take the bundle. One that they hold stays in force afterwards, with a finding
-    #[arg(long, value_name = "TIME", default_value = "90d")]
-    expires_in: Span,
+    /// How long hosts will take the bundle. One that they hold stays in force afterwards, with a finding [default: 90d]
+    #[arg(long, value_name = "TIME")]
+    expires_in: Option<String>,
     /// Where the binary is on Linux hosts. Of /usr/local/bin and /usr/bin, each host takes the one that has it
-    #[arg(long, value_name = "PATH", default_value = Os::Linux.binary())]
-    bin: String,
+    #[arg(long, value_name = "PATH")]
+    bin: Option<String>,
     /// Where it is on macOS hosts
-    #[arg(long, value_name = "PATH", default_value = Os::Macos.binary())]
-    macos_bin: String,
+    #[arg(long, value_name = "PATH")]
+    macos_bin: Option<String>,
     /// Where it is on Windows hosts
-    #[arg(long, value_name = "PATH", default_value = Os::Windows.binary())]
-    windows_bin: String,
+    #[arg(long, value_name = "PATH")]
+    windows_bin: Option<String>,
     #[command(flatten)]
     managed: ManagedArgs,
 }
@@ -46,19 +47,21 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let key = text_file::read(&args.key)
         .with_context(|| format!("cannot read the key {} (`hookgate policy keygen` makes one)", args.key.display()))?;
     let key: SecretKey = key.parse().with_context(|| args.key.display().to_string())?;
-    let life = args.expires_in.to_duration(SpanRelativeTo::days_are_24_hours()).ok().filter(|life| life.is_positive());
-    let life = life.context("--expires-in takes a length of time in weeks or less, such as 12h or 90d")?;
 
-    let binaries = [(Os::Linux, &args.bin), (Os::Macos, &args.macos_bin), (Os::Windows, &args.windows_bin)];
-    let request = SignRequest {
-        policy: &args.policy,
-        version: args.version,
-        life,
-        binaries: binaries.map(|(os, binary)| (os, binary.as_str())),
-        managed: args.managed.options(),
+    let options = Signing {
+        expires_in: args.expires_in.clone(),
+        bin: args.bin.clone(),
+        macos_bin: args.macos_bin.clone(),
+        windows_bin: args.windows_bin.clone(),
+        ..Signing::default()
     };
-    let SignedBundle { text, advisories } = sign(&request, &key)?;
+    let request = SignRequest { policy: &args.policy, version: args.version, options, managed: args.managed.options() };
+    let SignedBundle { text, advisories, saved } = sign(&request, &key)?;
     write!(terminal::stdout(), "{text}")?;
+    if !saved.is_empty() {
+        let (keys, file) = (saved.join(", "), args.policy.display());
+        terminal::remark("note", format_args!("saved {keys} under [signing] in {file}, for later bundles too"));
+    }
     for advisory in advisories {
         terminal::remark("advisory", advisory);
     }

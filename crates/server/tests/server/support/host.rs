@@ -50,7 +50,7 @@ impl Host {
 
     /// The report of a sync that begins now and finds nothing amiss.
     pub fn clean_report(&self) -> Report {
-        let State { now, bundle_version, heads } = self.state();
+        let State { now, bundle_version, heads, .. } = self.state();
         Report { began: now, hookgate_version: "0.1.0".into(), bundle_version, heads, ..Report::default() }
     }
 
