@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hookgate_reports::{AccessMap, AccessMapBuilder, Grouping, PolicyRule};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::db::Conn;
 use crate::decisions::{self, Filter};
@@ -13,11 +14,12 @@ use crate::{bundles, candidate};
 const MAX_DECISIONS: usize = 4000;
 const READING_TIME: Duration = Duration::from_millis(120);
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct FleetMap {
     pub decisions: usize,
     /// Where older decisions begin, if the map does not reach them all.
     pub next: Option<i64>,
+    #[schema(value_type = Object)]
     pub map: AccessMap,
 }
 

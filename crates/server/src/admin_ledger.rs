@@ -4,12 +4,13 @@ use anyhow::Result;
 use hookgate_ledger::{Digest, printable};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use utoipa::ToSchema;
 
 use crate::db::{Conn, Hold, Lock, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Act {
     pub seq: i64,
     pub time: Moment,
@@ -20,7 +21,7 @@ pub struct Act {
     pub hash: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Verification {
     pub count: i64,
     pub head: String,

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use hookgate_fleet::Bundle;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
@@ -15,7 +16,8 @@ use crate::{admin_ledger, candidate, names};
 pub const ASSIGNED: &str = "COALESCE((SELECT version FROM host_groups WHERE name = h.host_group),
     (SELECT version FROM host_groups WHERE name = 'default'))";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = BundleSummary)]
 pub struct Summary {
     pub version: u32,
     pub key: String,
@@ -25,7 +27,7 @@ pub struct Summary {
     pub publisher: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Group {
     pub name: String,
     #[serde(serialize_with = "or_default")]
@@ -35,13 +37,14 @@ pub struct Group {
     pub current: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Catalogue {
     pub groups: Vec<Group>,
     pub bundles: Vec<Summary>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = BundleDetail)]
 pub struct Detail {
     pub version: u32,
     pub policy: String,
@@ -52,7 +55,7 @@ pub struct Detail {
     pub advisories: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
 pub struct Publication {
     pub group: String,
     /// Confirms that the signing key was changed on purpose.
@@ -60,7 +63,7 @@ pub struct Publication {
     pub new_key: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Published {
     pub version: u32,
     pub group: String,

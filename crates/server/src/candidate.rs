@@ -8,6 +8,7 @@ use hookgate_gate::{ReplayReport, Replayed, Replayer};
 use hookgate_policy::Policy;
 use jiff::Timestamp;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::db::Conn;
 use crate::decisions::{self, Filter};
@@ -18,9 +19,10 @@ const MAX_RECORDS: usize = 50_000;
 const MAX_RECORDS_WITH_HISTORY: usize = 10_000;
 const REPLAY_TIME: Duration = Duration::from_secs(5);
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Replay {
     #[serde(flatten)]
+    #[schema(value_type = Object)]
     pub report: ReplayReport,
     pub advisories: Vec<String>,
     pub next: Option<i64>,

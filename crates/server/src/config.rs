@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -75,8 +76,11 @@ pub struct Options {
     #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "24h")]
     pub upload_grace: Duration,
     /// Requests a second for each token, on each replica; ten seconds' worth may come at once
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
-    pub rate_limit: u32,
+    #[arg(long, value_name = "N", default_value = "100")]
+    pub rate_limit: NonZeroU32,
+    /// What is logged on stderr: error, warn, or info for every request too
+    #[arg(long, value_name = "LEVEL", env = "HOOKGATE_LOG_LEVEL", default_value = "info")]
+    pub log_level: tracing::Level,
 }
 
 impl Storage {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use hookgate_ledger::Digest;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::admin_ledger;
 use crate::db::{Conn, Hold, Lock, params};
@@ -15,7 +16,7 @@ use crate::page::{Page, Paging, or_default};
 
 pub const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Admin,
@@ -68,7 +69,7 @@ impl Caller {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Token {
     pub id: i64,
     pub role: Role,
@@ -82,7 +83,7 @@ pub struct Token {
     pub revoked: Option<Moment>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     pub role: Role,
@@ -104,7 +105,7 @@ impl NewToken {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Issued {
     pub id: i64,
     pub token: String,

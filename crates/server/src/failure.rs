@@ -4,14 +4,14 @@ use std::fmt::Display;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use hyper::StatusCode;
-
-use crate::log::log;
+use axum::Extension;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 
 /// While the database is away, every request fails with the same cause.
 const REPEAT_AFTER: Duration = Duration::from_secs(10);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub status: StatusCode,
     /// Safe to show to the caller.
@@ -44,13 +44,20 @@ impl Failure {
     }
 }
 
+impl IntoResponse for Failure {
+    /// The body is left to the `render_failure` layer, which knows what the route's callers can read.
+    fn into_response(self) -> Response {
+        (self.status, Extension(self)).into_response()
+    }
+}
+
 impl From<anyhow::Error> for Failure {
     /// The cause goes to the operator only. 503 is the status that hosts and OTLP exporters retry.
     fn from(error: anyhow::Error) -> Self {
         static LAST_LOGGED: Mutex<Option<(String, Instant)>> = Mutex::new(None);
         let (cause, mut last) = (format!("{error:#}"), LAST_LOGGED.lock().unwrap_or_else(PoisonError::into_inner));
         if !last.as_ref().is_some_and(|(logged, time)| *logged == cause && time.elapsed() < REPEAT_AFTER) {
-            log(format_args!("error: {cause}"));
+            tracing::error!(cause, "a request failed");
             *last = Some((cause, Instant::now()));
         }
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "the server could not complete the request; its log has the cause")

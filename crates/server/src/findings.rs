@@ -4,6 +4,7 @@ use anyhow::Result;
 use hookgate_ledger::Digest;
 use hookgate_model::text::clip;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::admin_ledger;
 use crate::db::{Conditions, Conn, params};
@@ -13,7 +14,8 @@ use crate::page::{Page, Paging};
 
 const MAX_DETAIL_BYTES: usize = 2000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
+#[schema(as = FindingKind)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// A chain goes on from a record other than the head that the server holds.
@@ -44,7 +46,8 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[schema(as = FindingState)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     #[default]
@@ -63,7 +66,7 @@ impl State {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub id: i64,
     pub host_id: i64,
@@ -74,11 +77,13 @@ pub struct Finding {
     pub state: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 pub struct Filter {
     pub host: Option<i64>,
+    #[param(inline)]
     pub kind: Option<Kind>,
     #[serde(default)]
+    #[param(inline)]
     pub state: State,
 }
 

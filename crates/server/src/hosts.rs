@@ -4,6 +4,7 @@ use anyhow::Result;
 use hookgate_fleet::wire::{Enrolled, Enrolment, State};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::credentials::{self, Caller, Role};
 use crate::db::{Conditions, Conn, clip_cell, optional_cell, params};
@@ -14,7 +15,7 @@ use crate::names::{checked_group, checked_name};
 use crate::page::{Page, Paging, or_default};
 use crate::{admin_ledger, bundles, witness};
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum HostKind {
     /// An enrolled machine, which decides for itself and uploads later.
@@ -23,7 +24,7 @@ pub enum HostKind {
     Http,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Host {
     pub id: i64,
     pub name: String,
@@ -47,7 +48,8 @@ pub struct Host {
     pub open_findings: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = HostDetail)]
 pub struct Detail {
     #[serde(flatten)]
     pub host: Host,
@@ -55,12 +57,12 @@ pub struct Detail {
 }
 
 /// The body of a request that names a group.
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 pub struct ToGroup {
     pub group: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 pub struct Filter {
     pub name: Option<String>,
     pub group: Option<String>,
@@ -69,14 +71,14 @@ pub struct Filter {
     pub attention: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewHookHost {
     pub name: String,
     pub group: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct HookHost {
     pub host_id: i64,
     pub hook_token: String,

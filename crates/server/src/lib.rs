@@ -7,7 +7,7 @@
 //!
 //! ```
 //! let mut routes = hookgate_server::route_list();
-//! let (_, _, role, _) = routes.find(|&(method, path, ..)| (method, path) == ("POST", "/api/v1/bundles")).unwrap();
+//! let (_, _, role, _) = routes.find(|(method, path, ..)| method == "POST" && path == "/api/v1/bundles").unwrap();
 //! assert_eq!(role, Some("admin"));
 //! ```
 
@@ -46,12 +46,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
+use tracing::warn;
 
 use crate::app::App;
 use crate::config::{Cli, Command, Options};
 use crate::credentials::NewToken;
 pub use crate::http::route_list;
-use crate::log::log;
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
@@ -61,20 +61,24 @@ pub fn main() -> ExitCode {
             Ok(writeln!(io::stdout(), "{}", issued.map_err(|failure| anyhow!(failure.message))?.token)?)
         }),
     };
-    result.inspect_err(|error| log(format_args!("error: {error:#}"))).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    // There is nowhere left to say that stderr is closed.
+    let _ = writeln!(io::stderr(), "error: {}", hookgate_ledger::printable(&format!("{error:#}")));
+    ExitCode::FAILURE
 }
 
 fn serve(options: Options) -> Result<()> {
+    log::start(options.log_level);
     // Bound first, so that a start that fails does not use up the one showing of the admin token.
     let listener = http::Listener::bind(&options)?;
     let db = options.storage.open()?;
     if let Some(first) = db.write(credentials::issue_first).map_err(|failure| anyhow!(failure.message))?
         && let Err(cause) = writeln!(io::stdout(), "admin token, shown only this once: {}", first.token)
     {
-        log(format_args!("the admin token could not be shown ({cause}); `hookgate-server admin-token` makes another"));
+        warn!(%cause, "the admin token could not be shown; `hookgate-server admin-token` makes another");
     }
     if options.keep_content.is_some() {
-        log(format_args!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret"));
+        warn!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret");
     }
-    listener.serve(http::Service::new(App::new(db, options))?)
+    listener.serve(App::new(db, options))
 }

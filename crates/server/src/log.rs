@@ -1,9 +1,15 @@
-//! The operator's log.
+//! The operator's log: one JSON object a line, on stderr.
 
-use std::io::{self, Write};
+use std::io;
 
-/// One line on stderr. Messages can quote what a host sent, so control characters are escaped.
-pub fn log(message: std::fmt::Arguments) {
+use tracing::Level;
+
+pub fn start(level: Level) {
+    let format = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false).with_target(false);
     // A server with no stderr goes on serving.
-    let _ = writeln!(io::stderr(), "{}", hookgate_ledger::printable(&message.to_string()));
+    format.with_max_level(level).with_writer(io::stderr).log_internal_errors(false).init();
+    // A panic's message can quote what a caller sent, so only its place is logged.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(tracing::field::display), "panicked")
+    }));
 }

@@ -1,69 +1,78 @@
-//! This replica's counters, in Prometheus's text format.
+//! This replica's counters and the fleet's gauges, for Prometheus.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::fmt;
 use std::time::Duration;
 
-use crate::tallies::Count;
+use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::encoding::text::{encode, encode_registry};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
 
-const BUCKETS: [f64; 7] = [0.005, 0.025, 0.1, 0.3, 1.0, 5.0, f64::INFINITY];
+use crate::overview::Overview;
 
-#[derive(Default)]
+pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const PREFIX: &str = "hookgate";
+const BUCKET_SECONDS: [f64; 6] = [0.005, 0.025, 0.1, 0.3, 1.0, 5.0];
+
 pub struct Metrics {
-    pub records_stored: AtomicU64,
-    /// Hook requests that were answered with a fault; their status, 200, does not show it.
-    pub hook_faults: AtomicU64,
-    routes: Mutex<BTreeMap<&'static str, RouteMetrics>>,
+    pub records_stored: Counter,
+    pub hook_faults: Counter,
+    requests: Family<Answer, Counter>,
+    request_seconds: Family<[(&'static str, String); 1], Histogram>,
+    registry: Registry,
 }
 
-#[derive(Default)]
-struct RouteMetrics {
-    by_status: BTreeMap<u16, u64>,
-    at_most: [u64; BUCKETS.len()],
-    seconds: f64,
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Answer {
+    route: String,
+    status: u16,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let (records_stored, hook_faults) = (Counter::default(), Counter::default());
+        let requests = Family::default();
+        let request_seconds: Family<_, Histogram> = Family::new_with_constructor(|| Histogram::new(BUCKET_SECONDS));
+        let mut registry = Registry::with_prefix(PREFIX);
+        registry.register("records_stored", "Ledger records stored", records_stored.clone());
+        registry.register(
+            "hook_faults",
+            "Hook requests answered with a fault, whose status is 200",
+            hook_faults.clone(),
+        );
+        registry.register("requests", "Requests answered", requests.clone());
+        registry.register("request_seconds", "Time from a request's headers to its answer", request_seconds.clone());
+        Self { records_stored, hook_faults, requests, request_seconds, registry }
+    }
 }
 
 impl Metrics {
     /// `route` is a pattern from the route table, never a caller's text.
-    pub fn observe(&self, route: &'static str, status: u16, took: Duration) {
-        let mut routes = self.routes.lock().unwrap_or_else(PoisonError::into_inner);
-        let (metrics, seconds) = (routes.entry(route).or_default(), took.as_secs_f64());
-        *metrics.by_status.entry(status).or_default() += 1;
-        metrics.seconds += seconds;
-        metrics.at_most.iter_mut().zip(BUCKETS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
+    pub fn observe(&self, route: &str, status: u16, took: Duration) {
+        self.requests.get_or_create(&Answer { route: route.to_owned(), status }).inc();
+        self.request_seconds.get_or_create(&[("route", route.to_owned())]).observe(took.as_secs_f64());
     }
 
-    pub fn render(&self, hosts: i64, ungoverned: i64, findings: &[Count]) -> Result<String, fmt::Error> {
-        let mut out = String::new();
-        for (name, counter) in [("records_stored", &self.records_stored), ("hook_faults", &self.hook_faults)] {
-            let count = counter.load(Ordering::Relaxed);
-            writeln!(out, "# TYPE hookgate_{name}_total counter\nhookgate_{name}_total {count}")?;
-        }
-        for (name, value) in [("hosts", hosts), ("ungoverned_calls", ungoverned)] {
-            writeln!(out, "# TYPE hookgate_{name} gauge\nhookgate_{name} {value}")?;
-        }
-        writeln!(out, "# TYPE hookgate_open_findings gauge")?;
-        for Count { name, count } in findings {
-            writeln!(out, "hookgate_open_findings{{kind=\"{name}\"}} {count}")?;
-        }
-        let routes = self.routes.lock().unwrap_or_else(PoisonError::into_inner);
-        writeln!(out, "# TYPE hookgate_requests_total counter")?;
-        for (route, metrics) in routes.iter() {
-            for (status, count) in &metrics.by_status {
-                writeln!(out, "hookgate_requests_total{{route=\"{route}\",status=\"{status}\"}} {count}")?;
-            }
-        }
-        writeln!(out, "# TYPE hookgate_request_seconds histogram")?;
-        for (route, RouteMetrics { by_status, at_most, seconds }) in routes.iter() {
-            for (count, bound) in at_most.iter().zip(BUCKETS) {
-                let bound = if bound.is_finite() { bound.to_string() } else { "+Inf".to_owned() };
-                writeln!(out, "hookgate_request_seconds_bucket{{route=\"{route}\",le=\"{bound}\"}} {count}")?;
-            }
-            writeln!(out, "hookgate_request_seconds_sum{{route=\"{route}\"}} {seconds}")?;
-            writeln!(out, "hookgate_request_seconds_count{{route=\"{route}\"}} {}", by_status.values().sum::<u64>())?;
-        }
-        Ok(out)
+    pub fn render(&self, fleet: &Overview) -> Result<String, fmt::Error> {
+        let mut text = String::new();
+        encode_registry(&mut text, &fleet_gauges(fleet))?;
+        encode(&mut text, &self.registry)?;
+        Ok(text)
     }
+}
+
+/// These come from the database at each scrape, so every replica gives the same.
+fn fleet_gauges(fleet: &Overview) -> Registry {
+    let mut registry = Registry::with_prefix(PREFIX);
+    registry.register("hosts", "Hosts that are not revoked", ConstGauge::new(fleet.hosts));
+    registry.register("ungoverned_calls", "Ungoverned calls of 7 days", ConstGauge::new(fleet.ungoverned_calls));
+    let findings = Family::<_, Gauge>::default();
+    for kind in &fleet.open_findings {
+        findings.get_or_create(&[("kind", kind.name.clone())]).set(kind.count);
+    }
+    registry.register("open_findings", "Open findings", findings);
+    registry
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::bundles::{self, Group};
 use crate::db::{Conn, params};
@@ -11,12 +12,12 @@ use crate::tallies::{self, Count, Kind, PeriodCount};
 use crate::telemetry::usage::{self, Cost};
 
 /// The last `days` days in UTC, today included.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, IntoParams)]
 pub struct Window {
     days: Option<u32>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Overview {
     pub since: Moment,
     pub hosts: i64,
@@ -30,7 +31,7 @@ pub struct Overview {
     pub groups: Vec<Group>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, ToSchema)]
 pub struct Verdicts {
     pub start: Moment,
     pub approve: i64,

@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::db::{Conditions, Conn, params};
 use crate::moment::Moment;
@@ -15,7 +16,7 @@ const UNGOVERNED: &str = "state IN ('no-decision', 'despite-deny')";
 /// How many of the newest ungoverned calls a summary counts.
 const SUMMARY_DEPTH: i64 = 50_000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct ReportedCall {
     pub id: i64,
     pub host_id: i64,
@@ -30,7 +31,7 @@ pub struct ReportedCall {
     pub state: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct HostSummary {
     pub host_id: i64,
     pub host: String,

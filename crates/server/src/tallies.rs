@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::db::{Conn, add_to, clip_cell, params, total};
 use crate::moment::{DAY, HOUR, Moment};
@@ -32,7 +33,7 @@ impl Kind {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Count {
     pub name: String,
     pub count: i64,

@@ -1,25 +1,36 @@
 //! The console: pages rendered here, with no script and no asset but one inline style sheet.
 
+pub mod admin;
+pub mod bundles;
 mod chart;
+pub mod checks;
 pub mod cookie;
+pub mod decisions;
 mod figures;
-pub mod forms;
-pub mod pages;
+pub mod findings;
+pub mod hosts;
+pub mod overview;
 pub mod session;
+pub mod ungoverned;
+pub mod usage;
 
 use std::sync::LazyLock;
 
 use askama::Template;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hookgate_ledger::printable;
 use hookgate_reports::ACCESS_MAP_CSS;
-use hyper::StatusCode;
+use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::credentials::{self, Role};
 use crate::failure::Failure;
-use crate::http::{Head, HttpRequest, Response, respond};
+use crate::http::Context;
 
 /// A browser turns CRLF into LF before it hashes, and a checkout on Windows may have CRLF.
 static STYLE: LazyLock<String> =
@@ -47,18 +58,27 @@ const NAVIGATION: [(&str, &str); 11] = [
     ("/admin", "Administration"),
 ];
 
+pub type Reply = Result<Response, Failure>;
+
 /// What every page knows of its request.
-pub struct Ui<'a> {
-    head: &'a Head,
-    name: &'a str,
+pub struct Ui {
+    uri: Uri,
+    name: String,
     is_admin: bool,
     form_token: String,
+}
+
+/// The large field of a form.
+#[derive(Deserialize)]
+pub struct Pasted {
+    #[serde(default, rename = "pasted")]
+    text: String,
 }
 
 #[derive(Template)]
 #[template(path = "layout.html")]
 struct Layout<'a> {
-    ui: Option<&'a Ui<'a>>,
+    ui: Option<&'a Ui>,
     title: &'a str,
     style: &'a str,
     /// Already rendered, and escaped, by its own template.
@@ -71,24 +91,27 @@ struct FailurePage<'a> {
     message: &'a str,
 }
 
-impl<'a> Ui<'a> {
-    fn of(request: &'a HttpRequest) -> Result<Self, Failure> {
-        let (caller, session) =
-            (request.caller()?, cookie::cookie(&request.app.options, &request.head).unwrap_or_default());
-        let (name, is_admin) = (caller.name.as_str(), caller.role == Role::Admin);
-        Ok(Self { head: &request.head, name, is_admin, form_token: credentials::form_token(session) })
-    }
+impl<S: Sync> FromRequestParts<S> for Ui {
+    type Rejection = Failure;
 
-    fn page(&self, title: &str, content: &impl Template) -> Result<Response, Failure> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        let cx = Context::from_request_parts(parts, state).await?;
+        let form_token = credentials::form_token(cookie::session(&cx.app.options, &parts.headers).unwrap_or_default());
+        Ok(Self { uri: parts.uri.clone(), is_admin: cx.caller.role == Role::Admin, name: cx.caller.name, form_token })
+    }
+}
+
+impl Ui {
+    fn page(&self, title: &str, content: &impl Template) -> Reply {
         render(Some(self), title, content)
     }
 
     fn is_at(&self, section: &str) -> bool {
-        self.head.path.split('/').nth(1) == section.split('/').nth(1)
+        self.uri.path().split('/').nth(1) == section.split('/').nth(1)
     }
 
     fn parameters(&self) -> Vec<(String, String)> {
-        serde_urlencoded::from_str(&self.head.query).unwrap_or_default()
+        serde_urlencoded::from_str(self.uri.query().unwrap_or_default()).unwrap_or_default()
     }
 
     /// What a search form's field was last given.
@@ -105,7 +128,7 @@ impl<'a> Ui<'a> {
     }
 }
 
-fn render(ui: Option<&Ui>, title: &str, content: &impl Template) -> Result<Response, Failure> {
+fn render(ui: Option<&Ui>, title: &str, content: &impl Template) -> Reply {
     let html = content.render().and_then(|content| Layout { ui, title, style: &STYLE, content }.render());
     // Escaping keeps recorded text from being markup; this keeps it from reordering or hiding what is shown.
     let mut visible = String::new();
@@ -113,7 +136,11 @@ fn render(ui: Option<&Ui>, title: &str, content: &impl Template) -> Result<Respo
         let text = piece.trim_end_matches(['\n', '\r', '\t']);
         visible.extend([&printable(text), piece.get(text.len()..).unwrap_or_default()]);
     }
-    Ok(respond("text/html; charset=utf-8", visible))
+    Ok(Html(visible).into_response())
+}
+
+fn redirect(path: &str) -> Reply {
+    Ok(Redirect::to(path).into_response())
 }
 
 pub fn failure_page(status: StatusCode, message: &str) -> Response {

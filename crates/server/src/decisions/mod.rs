@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use hookgate_ledger::{Entry, Record};
 use hookgate_reports::Summary;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 pub use self::export::export;
 pub use self::search::{Filter, scan, search};
@@ -36,7 +37,7 @@ struct Found {
     bytes: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct DecisionRow {
     pub id: i64,
     pub host_id: i64,

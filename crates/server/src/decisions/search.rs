@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::{DecisionRow, Found, Stored, fetch, last_id};
 use crate::db::{Conditions, Conn, params};
@@ -24,13 +25,14 @@ const STRIDE: i64 = 5000;
 const INDEXED_STRIDE: i64 = 500;
 const OBJECTED: &str = "verdict IN ('ask', 'deny')";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 pub struct Filter {
     pub host: Option<i64>,
     pub user: Option<String>,
     pub session: Option<String>,
     pub event: Option<String>,
     pub tool: Option<String>,
+    #[param(value_type = Option<String>)]
     pub verdict: Option<Verdict>,
     pub rule: Option<String>,
     pub text: Option<String>,

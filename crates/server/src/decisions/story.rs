@@ -3,6 +3,7 @@
 use hookgate_ledger::{Content, Entry};
 use hookgate_model::Event;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Found, fetch};
 use crate::db::{Conn, optional_cell, params};
@@ -10,7 +11,7 @@ use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::reconcile::{self, ReportedCall};
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Story {
     pub host_id: i64,
     pub host: String,
@@ -19,13 +20,15 @@ pub struct Story {
     pub telemetry: Option<ReportedCall>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Step {
     pub id: i64,
     pub time: Moment,
     pub received: Moment,
     pub checkpoint: String,
+    #[schema(value_type = Object)]
     pub envelope: Entry,
+    #[schema(value_type = Option<Object>)]
     pub content: Option<Content>,
 }
 

@@ -7,10 +7,10 @@ use hookgate_gate::{HISTORY_DAYS, UnreadableHistory};
 use hookgate_ledger::Digest;
 use hookgate_policy::History;
 
+use crate::db::Db;
 use crate::db::{Conn, params};
 use crate::failure::Failure;
 use crate::hosts;
-use crate::http::HttpRequest;
 use crate::moment::Moment;
 
 const MAX_IDLE: Duration = Duration::from_secs(HISTORY_DAYS * 24 * 60 * 60);
@@ -25,9 +25,9 @@ pub struct StoredHistory {
 }
 
 impl StoredHistory {
-    pub fn read(http: &HttpRequest, host_id: i64, session_id: &str) -> Self {
+    pub fn read(db: &Db, host_id: i64, session_id: &str) -> Self {
         let session = Digest::of(session_id.as_bytes()).to_string();
-        let text = http.read(|conn| select(conn, host_id, &session));
+        let text = db.read(|conn| select(conn, host_id, &session)).map_err(crate::failure::Failure::from);
         let history = match &text {
             Ok(None) => Ok(History::default()),
             Ok(Some(text)) => serde_json::from_str(text).map_err(|_| {

@@ -7,10 +7,14 @@ mod session;
 mod surroundings;
 
 use std::cell::OnceCell;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use axum::Extension;
+use axum::body::Bytes;
+use axum::http::Uri;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use hookgate_agents::Claude;
 use hookgate_gate::{Context, FAULT, Fault, decide, withheld};
 use hookgate_ledger::{ChainId, Checkpoint, Entry, Line, RecordId, Timestamp, seal};
@@ -24,7 +28,7 @@ use crate::app::App;
 use crate::credentials::Caller;
 use crate::db::Conn;
 use crate::failure::Failure;
-use crate::http::{Head, HttpRequest, Response, respond};
+use crate::http::{self, Arrived};
 use crate::witness::{self, Upload};
 use crate::{hosts, originals};
 
@@ -32,15 +36,39 @@ pub const DEADLINE: Duration = Duration::from_secs(hookgate_model::DEADLINE_SECO
 /// Early enough that no record is committed for an answer which the deadline has replaced.
 const WRITE_DEADLINE: Duration = Duration::from_secs(4);
 
-pub fn answer(http: &HttpRequest) -> Result<Response, Failure> {
-    // Answered here, where the payload is at hand to say which event it is.
-    Ok(decide_and_record(http).unwrap_or_else(|failure| fault(&http.app, &http.head, &http.body, &failure)))
+/// One request to the hook.
+struct Call<'a> {
+    app: &'a App,
+    caller: &'a Caller,
+    arrived: Instant,
+    uri: &'a Uri,
+    body: &'a [u8],
+}
+
+/// Decides one event. The status is always 200: a failure is the event's fault reply.
+#[utoipa::path(
+    post,
+    path = "/hook/{event}",
+    params(("event" = String, Path, description = "The event that the hook is registered for")),
+    request_body = Object,
+    responses((status = OK, body = Object))
+)]
+pub async fn answer(
+    cx: http::Context,
+    Extension(Arrived(arrived)): Extension<Arrived>,
+    uri: Uri,
+    body: Bytes,
+) -> Result<Response, Failure> {
+    let call = Call { app: &cx.app, caller: &cx.caller, arrived, uri: &uri, body: &body };
+    // A fault is answered here, where the payload is at hand to say which event it is.
+    cx.run(|| Ok(decide_and_record(&call).unwrap_or_else(|failure| fault(&cx.app, &uri, &body, &failure.message))))
+        .await
 }
 
 /// Of two racing calls that read one history, only the first is stored. The other is decided again.
-fn decide_and_record(http: &HttpRequest) -> Result<Response, Failure> {
-    while http.head.arrived.elapsed() <= WRITE_DEADLINE {
-        if let Some(response) = attempt(http)? {
+fn decide_and_record(call: &Call) -> Result<Response, Failure> {
+    while call.arrived.elapsed() <= WRITE_DEADLINE {
+        if let Some(response) = attempt(call)? {
             return Ok(response);
         }
     }
@@ -48,17 +76,17 @@ fn decide_and_record(http: &HttpRequest) -> Result<Response, Failure> {
 }
 
 /// None, with nothing stored, if the session's history changed in the meantime.
-fn attempt(http: &HttpRequest) -> Result<Option<Response>, Failure> {
-    let caller = http.caller()?;
-    let policy = http.read(|conn| http.app.policies.of_host(conn, caller.host()?))?;
-    let (payload, unreadable) = match Payload::parse(&http.body) {
+fn attempt(call: &Call) -> Result<Option<Response>, Failure> {
+    let Call { app, caller, .. } = *call;
+    let policy = app.db.read(|conn| app.policies.of_host(conn, caller.host()?))?;
+    let (payload, unreadable) = match Payload::parse(call.body) {
         Ok(payload) => (payload, None),
         Err(error) => (Payload::default(), Some(Fault::from(error))),
     };
-    let request = &decode(&http.head, &payload);
+    let request = &decode(call.uri, &payload);
     let (host, id, original) = (surroundings::of(request), RecordId::random(), originals::Pending::default());
     let session = HttpSession {
-        http,
+        app,
         host_id: caller.host()?,
         id: request.ids.session.unwrap_or_default(),
         history: OnceCell::new(),
@@ -69,13 +97,13 @@ fn attempt(http: &HttpRequest) -> Result<Option<Response>, Failure> {
         None => decide(request, &policy, context),
     };
     let entry = Entry { host: caller.name.clone(), user: caller.name.clone(), ..outcome.entry };
-    let is_stored = http.write(|conn| {
+    let is_stored = app.db.write(|conn| {
         if !session.store_history(conn, &outcome.changes)? {
             return Ok(false);
         }
         append(conn, caller, id, &entry, policy.uploads_content())?;
         original.store(conn)?;
-        if http.head.arrived.elapsed() > WRITE_DEADLINE { Err(Failure::busy()) } else { Ok(true) }
+        if call.arrived.elapsed() > WRITE_DEADLINE { Err(Failure::busy()) } else { Ok(true) }
     })?;
     Ok(is_stored.then(|| {
         session.apply(outcome.changes);
@@ -96,28 +124,30 @@ fn append(conn: &mut Conn, caller: &Caller, id: RecordId, entry: &Entry, keep_co
 }
 
 /// The event's fault reply, for a request that got no decision.
-pub fn fault(app: &App, head: &Head, body: &[u8], Failure { message, .. }: &Failure) -> Response {
-    app.metrics.hook_faults.fetch_add(1, Ordering::Relaxed);
+pub fn fault(app: &App, uri: &Uri, body: &[u8], message: &str) -> Response {
+    app.metrics.hook_faults.inc();
     let payload = Payload::parse(body).unwrap_or_default();
-    let request = decode(head, &payload);
+    let request = decode(uri, &payload);
     let message = format!("{FAULT}{message}; try again, or tell whoever runs hookgate-server");
     let answer = Answer { tool_output: withheld(&request, None), ..Answer::for_fault(&request.event, &message) };
     response(request.agent.encode(&request.event, answer))
 }
 
 /// The URL ends in the name of the event that the hook is registered for.
-fn decode<'a>(head: &Head, payload: &'a Payload) -> Request<'a> {
-    let registered = if head.subject.is_empty() { "no event" } else { &head.subject };
+fn decode<'a>(uri: &Uri, payload: &'a Payload) -> Request<'a> {
+    let named = uri.path().strip_prefix("/hook").unwrap_or_default().trim_matches('/');
+    let registered = if named.is_empty() { "no event" } else { named };
     Claude.decode(payload, Delivery { registered: Some(registered), client: None })
 }
 
 /// HTTP has no exit code. An unknown event is refused by exit code, so here it gets `decision: block`.
 fn response(Reply { stdout, stderr, exit_code }: Reply) -> Response {
-    match (exit_code != 0).then(|| parse_json(stdout.as_bytes())) {
+    let body = match (exit_code != 0).then(|| parse_json(stdout.as_bytes())) {
         Some(Ok(Value::Object(mut reply))) => {
             reply.extend([("decision".to_owned(), "block".into()), ("reason".to_owned(), stderr.trim_end().into())]);
-            respond("application/json", Value::Object(reply).to_string())
+            Value::Object(reply).to_string()
         }
-        _ => respond("application/json", stdout),
-    }
+        _ => stdout,
+    };
+    ([(CONTENT_TYPE, "application/json")], body).into_response()
 }

@@ -7,12 +7,12 @@ use hookgate_ledger::Entry;
 use hookgate_policy::History;
 
 use super::history::StoredHistory;
+use crate::app::App;
 use crate::db::Conn;
 use crate::decisions;
-use crate::http::HttpRequest;
 
 pub struct HttpSession<'a> {
-    pub http: &'a HttpRequest,
+    pub app: &'a App,
     pub host_id: i64,
     pub id: &'a str,
     pub history: OnceCell<StoredHistory>,
@@ -25,21 +25,21 @@ impl HttpSession<'_> {
     }
 
     pub fn apply(&self, changes: Vec<SessionChange>) {
-        self.http.app.reminders.apply(self.host_id, self.id, changes);
+        self.app.reminders.apply(self.host_id, self.id, changes);
     }
 }
 
 impl Session for HttpSession<'_> {
     fn reminders(&self) -> Vec<(String, Reminder)> {
-        self.http.app.reminders.of_session(self.host_id, self.id)
+        self.app.reminders.of_session(self.host_id, self.id)
     }
 
     fn history(&self) -> Result<&History, &UnreadableHistory> {
-        self.history.get_or_init(|| StoredHistory::read(self.http, self.host_id, self.id)).history.as_ref()
+        self.history.get_or_init(|| StoredHistory::read(&self.app.db, self.host_id, self.id)).history.as_ref()
     }
 
     /// The request's own record meets a database that cannot be read, and reports it.
     fn gate_records(&self, tool_use: &str) -> Vec<Entry> {
-        self.http.read(|conn| decisions::gate_records(conn, self.host_id, self.id, tool_use)).unwrap_or_default()
+        self.app.db.read(|conn| decisions::gate_records(conn, self.host_id, self.id, tool_use)).unwrap_or_default()
     }
 }

@@ -1,6 +1,5 @@
 //! The socket, TLS, and a shutdown that lets requests finish.
 
-use std::convert::Infallible;
 use std::io::{self, Write};
 use std::net::{IpAddr, TcpListener};
 use std::path::Path;
@@ -8,6 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use axum::Router;
+use axum::extract::{ConnectInfo, Request};
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -19,11 +21,12 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
+use tower::ServiceExt;
+use tracing::{error, warn};
 
-use super::service::Service;
+use super::router;
 use crate::app::App;
 use crate::config::Options;
-use crate::log::log;
 use crate::upkeep;
 
 const MAX_CONNECTIONS: usize = 4000;
@@ -53,9 +56,10 @@ impl Listener {
         Ok(Self { socket, tls })
     }
 
-    pub fn serve(self, service: Service) -> Result<()> {
+    pub fn serve(self, app: App) -> Result<()> {
         // Dropped after the runtime: closing a PostgreSQL connection blocks.
-        let service = Arc::new(service);
+        let app = Arc::new(app);
+        let router = router::build(&app)?;
         let runtime =
             tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
         let stop = Arc::new(Notify::new());
@@ -67,18 +71,18 @@ impl Listener {
         runtime.block_on(async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                failed = self.accept(&service, &connections) => return failed,
-                () = run_upkeep(&service.app) => {}
+                failed = self.accept(&router, &connections) => return failed,
+                () = run_upkeep(&app) => {}
                 () = stop.notified() => {}
             }
             if timeout(SHUTDOWN_TIME, connections.shutdown()).await.is_err() {
-                log(format_args!("closing the connections that did not finish in {SHUTDOWN_TIME:?}"));
+                warn!("closing the connections that did not finish in {SHUTDOWN_TIME:?}");
             }
             Ok(())
         })
     }
 
-    async fn accept(self, service: &Arc<Service>, connections: &GracefulShutdown) -> Result<()> {
+    async fn accept(self, router: &Router, connections: &GracefulShutdown) -> Result<()> {
         let socket = tokio::net::TcpListener::from_std(self.socket)?;
         let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         loop {
@@ -87,18 +91,18 @@ impl Listener {
                 Ok(accepted) => accepted,
                 Err(error) => {
                     // Out of file descriptors, most likely; that passes as connections close.
-                    log(format_args!("error: cannot accept a connection: {error}"));
+                    error!(cause = %error, "cannot accept a connection");
                     sleep(Duration::from_millis(250)).await;
                     continue;
                 }
             };
             let _ = stream.set_nodelay(true);
-            let (service, tls, watcher) = (Arc::clone(service), self.tls.clone(), connections.watcher());
+            let (router, tls, watcher) = (router.clone(), self.tls.clone(), connections.watcher());
             tokio::spawn(async move {
                 let _slot = slot;
-                let Some(tls) = tls else { return serve_connection(service, stream, peer.ip(), watcher).await };
+                let Some(tls) = tls else { return serve_connection(router, stream, peer.ip(), watcher).await };
                 if let Ok(Ok(stream)) = timeout(IDLE_TIMEOUT, tls.accept(stream)).await {
-                    serve_connection(service, stream, peer.ip(), watcher).await;
+                    serve_connection(router, stream, peer.ip(), watcher).await;
                 }
             });
         }
@@ -106,14 +110,14 @@ impl Listener {
 }
 
 async fn serve_connection(
-    service: Arc<Service>,
+    router: Router,
     stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
     peer: IpAddr,
     watcher: Watcher,
 ) {
-    let service = service_fn(move |request| {
-        let service = Arc::clone(&service);
-        async move { Ok::<_, Infallible>(service.respond(request, peer).await) }
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        router.clone().oneshot(request)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(64 << 10);
@@ -125,8 +129,9 @@ async fn run_upkeep(app: &Arc<App>) {
     loop {
         let shared = Arc::clone(app);
         if let Ok(Err(error)) = tokio::task::spawn_blocking(move || upkeep::run(&shared.db, &shared.options)).await {
-            log(format_args!("error: upkeep failed and will be tried again: {error:#}"));
+            error!(cause = format!("{error:#}"), "upkeep failed and will be tried again");
         }
+        app.rate_limits.forget_idle();
         sleep(upkeep::interval(&app.options)).await;
     }
 }

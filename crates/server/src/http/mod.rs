@@ -1,13 +1,20 @@
-//! HTTP, from the socket to a handler.
+//! HTTP, from the socket to a handler: `listener` accepts, `routes` has the table of routes, `router` puts the
+//! `middleware` around each, and a handler asks for what it needs with the types of `context` and `extract`.
 
+mod context;
+mod extract;
 mod lanes;
-mod limits;
 mod listener;
-mod request;
+mod memory;
+mod middleware;
+mod openapi;
+mod route;
+mod router;
 mod routes;
-mod service;
 
+pub use self::context::{Backend, Context};
+pub use self::extract::{Arrived, Form, Json, Path, Query, Text, header_text, parse_json};
+pub use self::lanes::Lanes;
 pub use self::listener::Listener;
-pub use self::request::{Head, HttpRequest, Response, json, redirect, respond, with_header, with_status};
+pub use self::middleware::RateLimits;
 pub use self::routes::route_list;
-pub use self::service::Service;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use hookgate_secrets::Scanner;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
 
 use super::otlp::Event;
 use crate::db::{Conditions, Conn, optional_cell, params};
@@ -13,7 +14,7 @@ use crate::page::{Page, Paging, or_default};
 /// The attributes that the client's `OTEL_LOG_*` switches fill.
 const FIELDS: [&str; 6] = ["prompt", "response", "tool_parameters", "tool_input", "error", "body"];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Capture {
     pub id: i64,
     pub time: Moment,
@@ -24,7 +25,7 @@ pub struct Capture {
     pub text: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
 pub struct Filter {
     pub host: i64,
     pub session: Option<String>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::db::{Conn, add_to, clip_cell, params, total};
 use crate::moment::{DAY, Moment};
@@ -23,7 +24,8 @@ pub enum Figure {
 #[derive(Default)]
 pub struct Usage<'a>(BTreeMap<(&'static str, Moment, &'a str, &'a str), [i64; 6]>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(as = UsageRow)]
 pub struct Row {
     pub name: String,
     pub requests: i64,
@@ -34,13 +36,14 @@ pub struct Row {
     pub cost_micros: i64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Cost {
     pub day: Moment,
     pub cost_micros: i64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
+#[schema(as = UsageReport)]
 pub struct Report {
     pub since: Moment,
     pub totals: Vec<Count>,

@@ -8,18 +8,21 @@ use anyhow::Result;
 use hookgate_fleet::wire::{AccountHead, Report};
 use hookgate_ledger::{ChainId, Checkpoint, Digest};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 pub use self::upload::Upload;
 use crate::db::{Conn, clip_cell, params};
 use crate::findings::{self, Kind};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Chain {
     #[serde(skip_serializing)]
     id: i64,
     pub account: String,
+    #[schema(value_type = String)]
     pub chain: ChainId,
     pub head_seq: u64,
+    #[schema(value_type = String)]
     pub head_hash: Digest,
     #[serde(skip_serializing)]
     highest_seq: u64,

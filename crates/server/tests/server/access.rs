@@ -42,7 +42,7 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
         let Some(role) = role.filter(|role| *role != "hook") else { continue };
         let path = pattern.replace("{id}", "999").replace("{version}", "999");
         let status = |caller: crate::support::Caller| {
-            caller.with("X-Forwarded-For", &format!("192.0.2.{index}")).try_send(method, &path, b"").unwrap().status
+            caller.with("X-Forwarded-For", &format!("192.0.2.{index}")).try_send(&method, &path, b"").unwrap().status
         };
         let unknown = if is_page { 303 } else { 401 };
         assert_eq!([status(server.stranger()), status(server.bearing("guess"))], [unknown; 2], "{method} {path}");
@@ -175,7 +175,7 @@ fn a_body_is_limited_before_and_after_unzipping() {
 }
 
 #[test]
-fn uploads_that_fill_their_memory_hold_up_neither_a_decision_nor_a_page() {
+fn stalled_uploads_hold_up_only_their_own_sender() {
     let database = Database::sqlite();
     let server = Server::start(&database, &[]);
     let (host, client) = (Host::enroll(&server, "laptop"), server.bearing(&server.hook_host("cloud")[0]));
@@ -189,8 +189,12 @@ fn uploads_that_fill_their_memory_hold_up_neither_a_decision_nor_a_page() {
         // One that finds no room is hung up on.
         let _ = stream.write_all(&vec![0; (8 << 20) - 1]);
         stalled.push(stream);
-        host.sync.post(wire::REPORT, padded("{}")).status == 503
+        host.telemetry.post("/v1/logs", vec![0; 8 << 20]).status == 503
     });
+    Host::enroll(&server, "other")
+        .sync
+        .post("/host/v1/records?account=dev", Chain::new().records(2000).join("\n"))
+        .ok();
     let read = r#"{"cwd": "/home/dev/app", "tool_name": "Bash", "tool_input": {"command": "ls"}, "hook_event_name": "PreToolUse"}"#;
     assert_eq!(client.post("/hook/PreToolUse", padded(read)).json(), json!({}));
     server.admin().post("/api/v1/lint", padded("{}")).ok();

@@ -38,7 +38,7 @@ fn a_closed_pipe_stops_neither_the_help_nor_the_server() {
     let said: Vec<_> = BufReader::new(server.stderr.take().unwrap()).lines().take(2).map(Result::unwrap).collect();
     server.kill().and_then(|()| server.wait()).unwrap();
     assert!(
-        said[0].ends_with("`hookgate-server admin-token` makes another") && said[1].starts_with("advisory"),
+        said[0].contains("`hookgate-server admin-token` makes another") && said[1].contains("advisory"),
         "{said:?}"
     );
 }

@@ -38,7 +38,7 @@ pub struct Reply {
 impl Server {
     pub fn command() -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hookgate-server"));
-        command.env_clear();
+        command.env_clear().env("HOOKGATE_LOG_LEVEL", "warn");
         command
     }
 

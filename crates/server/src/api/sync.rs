@@ -1,0 +1,71 @@
+//! What `hookgate enroll` and `hookgate sync` call. The messages are the types of `hookgate_fleet::wire`.
+
+use axum::body::Bytes;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use hookgate_fleet::wire::{self, Enrolled, Enrolment, Receipt, State};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{Done, Reply, done};
+use crate::failure::Failure;
+use crate::http::{Context, Json, Query, parse_json};
+use crate::witness::Upload;
+use crate::{bundles, hosts, reports};
+
+/// Spends one use of an enrolment token, and gives the host's tokens.
+#[utoipa::path(post, path = wire::ENROLL, request_body = Object, responses((status = OK, body = Object)))]
+pub async fn enroll(cx: Context, Json(enrolment): Json<Enrolment>) -> Reply<Enrolled> {
+    cx.write(|conn| hosts::enroll(conn, &cx.caller, &enrolment)).await.map(Json)
+}
+
+/// The assigned version, the server's time and the head of each chain.
+#[utoipa::path(get, path = wire::STATE, responses((status = OK, body = Object)))]
+pub async fn state(cx: Context) -> Reply<State> {
+    let host_id = cx.caller.host()?;
+    cx.read(|conn| hosts::state(conn, host_id)).await.map(Json)
+}
+
+/// The assigned bundle.
+#[utoipa::path(get, path = wire::BUNDLE, responses((status = OK, body = Object)))]
+pub async fn bundle(cx: Context) -> Result<impl IntoResponse, Failure> {
+    let host = Some(cx.caller.host()?);
+    let find =
+        |conn: &mut _| bundles::assigned_to(conn, host)?.map_or(Ok(None), |version| bundles::body(conn, version));
+    let body = cx.read(find).await?;
+    Ok(([(CONTENT_TYPE, "application/json")], body.ok_or_else(|| Failure::not_found("bundle for this host"))?))
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct Owner {
+    /// The account that the ledger was read as.
+    account: String,
+}
+
+/// Takes lines of one chain, in one transaction. Repeating it changes nothing.
+#[utoipa::path(
+    post,
+    path = wire::RECORDS,
+    params(Owner),
+    request_body(content = String, content_type = "application/x-ndjson"),
+    responses((status = OK, body = Object))
+)]
+pub async fn upload(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Reply<Receipt> {
+    let store = || {
+        let upload = Upload::parse(&body)?;
+        cx.app.db.write(|conn| upload.store(conn, cx.caller.host()?, &owner.account))
+    };
+    let receipt = cx.run(store).await?;
+    cx.app.metrics.records_stored.inc_by(receipt.stored);
+    Ok(Json(receipt))
+}
+
+/// Ends a sync: versions, drift, and where each ledger ends.
+#[utoipa::path(post, path = wire::REPORT, request_body = Object, responses((status = OK, body = Done)))]
+pub async fn report(cx: Context, body: Bytes) -> Reply<Done> {
+    let take = || {
+        let report = parse_json(&body)?;
+        cx.app.db.write(|conn| reports::take(conn, cx.caller.host()?, &report))
+    };
+    cx.run(take).await.map(done)
+}

@@ -1,0 +1,53 @@
+//! Tokens and the admin ledger.
+
+use askama::Template;
+use serde::Deserialize;
+
+use super::figures::Figure;
+use super::{Reply, Ui, redirect};
+use crate::admin_ledger::{self, Act};
+use crate::credentials::{self, NewToken, Token};
+use crate::http::{Context, Form, Path, Query};
+use crate::page::{Page, Paging};
+
+/// How many of the admin ledger's newest entries the page verifies. It grows with the fleet, so only the API checks all.
+const ACTS_VERIFIED: i64 = 1000;
+
+#[derive(Template)]
+#[template(path = "admin.html")]
+struct AdminPage<'a> {
+    ui: &'a Ui,
+    tokens: Option<Page<Token>>,
+    acts: Page<Act>,
+    chain: admin_ledger::Verification,
+}
+
+/// The page has two lists, and `before` is the admin ledger's.
+#[derive(Deserialize)]
+pub struct TokenPaging {
+    tokens_before: Option<i64>,
+}
+
+pub async fn show(cx: Context, ui: Ui, Query(paging): Query<Paging>, Query(older): Query<TokenPaging>) -> Reply {
+    let older = Paging { before: older.tokens_before, ..paging };
+    let tokens = cx.read(|conn| ui.is_admin.then(|| credentials::list(conn, older)).transpose()).await?;
+    let acts = cx.read(|conn| admin_ledger::list(conn, paging)).await?;
+    let chain = cx.read(|conn| admin_ledger::verify(conn, ACTS_VERIFIED)).await?;
+    ui.page("Administration", &AdminPage { ui: &ui, tokens, acts, chain })
+}
+
+#[derive(Template)]
+#[template(path = "issued.html")]
+pub(super) struct IssuedPage<'a> {
+    pub tokens: &'a [(&'a str, String)],
+}
+
+pub async fn issue_token(cx: Context, ui: Ui, Form(new): Form<NewToken>) -> Reply {
+    let issued = cx.act(|conn, actor| credentials::issue(conn, actor, &new)).await?;
+    ui.page("New token", &IssuedPage { tokens: &[(new.role.name(), issued.token)] })
+}
+
+pub async fn revoke_token(cx: Context, Path(id): Path<i64>) -> Reply {
+    cx.act(|conn, actor| credentials::revoke(conn, actor, id)).await?;
+    redirect("/admin")
+}

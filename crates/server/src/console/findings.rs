@@ -1,0 +1,25 @@
+//! What is wrong with a host or its ledgers.
+
+use askama::Template;
+
+use super::{Reply, Ui, redirect};
+use crate::findings::{self, Filter, Finding};
+use crate::http::{Context, Path, Query};
+use crate::page::{Page, Paging};
+
+#[derive(Template)]
+#[template(path = "findings.html")]
+struct FindingsPage<'a> {
+    ui: &'a Ui,
+    findings: Page<Finding>,
+}
+
+pub async fn list(cx: Context, ui: Ui, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Reply {
+    let findings = cx.read(|conn| findings::list(conn, &filter, paging)).await?;
+    ui.page("Findings", &FindingsPage { ui: &ui, findings })
+}
+
+pub async fn acknowledge(cx: Context, Path(id): Path<i64>) -> Reply {
+    cx.act(|conn, actor| findings::acknowledge(conn, actor, id)).await?;
+    redirect("/findings")
+}
