@@ -57,8 +57,8 @@ pub use losses::{Assessment, NoSaver, Saver};
 pub use message::{DENIED, how_to_make_an_exception};
 pub use outcome::{Judgement, Objection, Outcome};
 pub use output::{
-    Excerpt, NoSources, NoStore, OutputStore, OversizedFile, Piece, SecretSources, ShellOutput, StreamBuffer,
-    Treatment, WITHHELD, saved_output_path, withheld,
+    Excerpt, IsProtected, NoSources, NoStore, OutputStore, OversizedFile, Piece, SecretSources, ShellOutput,
+    StreamBuffer, Treatment, WITHHELD, saved_output_path, withheld,
 };
 pub use repair::is_diagnosis;
 pub use replay::{Replayed, replay};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hookgate_ledger::Digest;
+use hookgate_model::packed::to_json;
 use hookgate_model::{text, texts_in};
 use hookgate_policy::Policy;
 use hookgate_secrets::{Finding, Kind, Pattern, Scanner, replace};
@@ -148,7 +149,7 @@ impl Scrubber {
 
 fn summary(value: &Value) -> Value {
     let of = |text: &str| json!({ "sha256": Digest::of(text.as_bytes()).to_string(), "bytes": text.len() });
-    value.as_str().map_or_else(|| of(&value.to_string()), of)
+    value.as_str().map_or_else(|| of(&to_json(value)), of)
 }
 
 pub(crate) fn is_summary(value: &Value) -> bool {

@@ -19,10 +19,7 @@ const MAX_UNNAMED_BYTES: u64 = 256 << 10;
 
 /// `folders` begin with the working folder. `hints` are texts that may name the files to try first.
 pub fn search_committed(folders: &[&Path], needles: &mut Needles, hints: &[&str]) {
-    let is_separator = |c: char| c.is_whitespace() || "\"'`:;,=()<>|&".contains(c);
-    // A file tool's path is a whole hint, and may have spaces in it.
-    let whole = hints.iter().copied().filter(|hint| !hint.contains('\n'));
-    let words: Vec<_> = whole.chain(hints.iter().flat_map(|hint| hint.split(is_separator))).map(Path::new).collect();
+    let words = words_of(hints);
     let names: HashSet<_> = words.iter().filter_map(|word| word.file_name()).collect();
     let paths = words.iter().take(MAX_PATHS).filter_map(|word| folders.first()?.join(word).canonicalize().ok());
     let paths: Vec<_> = paths.collect();
@@ -46,6 +43,14 @@ pub fn search_committed(folders: &[&Path], needles: &mut Needles, hints: &[&str]
         search.files(head, named, MAX_TOTAL_BYTES);
         search.files(head, others, MAX_UNNAMED_BYTES);
     }
+}
+
+/// What may be paths in the hints.
+pub(crate) fn words_of<'h>(hints: &[&'h str]) -> Vec<&'h Path> {
+    let is_separator = |c: char| c.is_whitespace() || "\"'`:;,=()<>|&".contains(c);
+    // A file tool's path is a whole hint, and may have spaces in it.
+    let whole = hints.iter().copied().filter(|hint| !hint.contains('\n'));
+    whole.chain(hints.iter().flat_map(|hint| hint.split(is_separator))).map(Path::new).collect()
 }
 
 struct Search<'n> {

@@ -28,6 +28,7 @@ mod index;
 mod layout;
 mod repository;
 mod staging;
+mod tracked;
 
 pub use committed::search_committed;
 pub use config::{Config, config};
@@ -39,3 +40,4 @@ pub use index::Index;
 pub use layout::work_tree_of;
 pub use repository::{MAX_OBJECT_BYTES, Repository};
 pub use staging::{Staged, Staging};
+pub use tracked::{TrackedFile, tracked_files_named};

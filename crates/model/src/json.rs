@@ -11,12 +11,18 @@ pub const MAX_SETTINGS_BYTES: usize = 2 << 20;
 
 /// A lone surrogate becomes U+FFFD.
 pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
-    let decoded = text::decode(bytes);
-    if decoded.is_lossy { Err(serde_json::Error::custom("it is not Unicode text")) } else { parse(&decoded.text) }
+    parse_json_with(bytes, |json| serde_json::from_slice(json))
 }
 
-fn parse(json: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json.as_bytes())))
+/// Reads JSON in UTF-8.
+type Reader = fn(&[u8]) -> serde_json::Result<Value>;
+
+pub(crate) fn parse_json_with(bytes: &[u8], read: Reader) -> serde_json::Result<Value> {
+    let decoded = text::decode(bytes);
+    if decoded.is_lossy {
+        return Err(serde_json::Error::custom("it is not Unicode text"));
+    }
+    read(decoded.text.as_bytes()).or_else(|_| read(&without_lone_surrogates(decoded.text.as_bytes())))
 }
 
 /// `serde_json` gives this error no code of its own.
@@ -83,7 +89,7 @@ impl SettingsFile {
             return Err(error(before.matches('\n').count() + 1, cause.to_owned()));
         }
         let text = if decoded.text.trim().is_empty() { "{}\n".to_owned() } else { decoded.text.into_owned() };
-        match parse(&text)? {
+        match parse_json(text.as_bytes())? {
             Value::Object(settings) => {
                 Ok(Self { text, is_utf16, has_mark: Encoding::for_bom(bytes).is_some(), settings })
             }

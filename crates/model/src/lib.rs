@@ -19,6 +19,7 @@ mod as_text;
 mod event;
 mod json;
 mod loss;
+pub mod packed;
 mod payload;
 mod request;
 pub mod text;

@@ -2,11 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use crate::json::is_too_deep;
-use crate::{MAX_JSON_DEPTH, parse_json};
+use crate::json::{is_too_deep, parse_json_with};
+use crate::{MAX_JSON_DEPTH, packed, parse_json};
 
 /// The largest event that is read.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
+/// The results in a smaller event are not [packed].
+const PACKED_FROM_BYTES: usize = 256 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PayloadError {
@@ -31,7 +33,7 @@ impl Payload {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(PayloadError::TooLarge);
         }
-        match parse_json(bytes) {
+        match if bytes.len() < PACKED_FROM_BYTES { parse_json(bytes) } else { parse_json_with(bytes, packed::parse) } {
             Ok(value) => Self::try_from(value),
             Err(error) if is_too_deep(&error) => Err(PayloadError::TooDeep),
             Err(error) => Err(PayloadError::NotJson(error)),

@@ -25,7 +25,7 @@ mod write_back;
 mod zone;
 
 pub use guard::check_evidence;
-pub use redactor::{Redactor, Tally};
+pub use redactor::{Redactor, Tally, Visit};
 pub use report::{Change, MissingEvidence, Rewrite, Tidied, Transform};
 pub use tidy::{TidyOptions, tidy, tidy_with};
 pub use write_back::{damages_files, placeholder_lines};

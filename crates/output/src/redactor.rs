@@ -1,15 +1,19 @@
 //! Redaction of texts and of whole tool results.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use hookgate_secrets::{Finding, Kind, Scanner, merge, replace};
+use hookgate_model::packed::{is_packed, pack, unpack};
+use hookgate_secrets::{Finding, Kind, KnownValues, Scanner, merge, replace, settled};
 use serde_json::{Map, Value};
 
 /// One scanner for each layer of the policy, so that a layer's allow-list spares nothing that another layer finds.
 #[derive(Debug, Clone)]
 pub struct Redactor {
     scanners: Vec<Scanner>,
+    known: Option<Arc<KnownValues>>,
+    spared: BTreeSet<String>,
 }
 
 /// How many values each rule found.
@@ -17,48 +21,81 @@ pub type Tally = BTreeMap<(Cow<'static, str>, Kind), u64>;
 
 impl Redactor {
     pub fn new(scanners: Vec<Scanner>) -> Self {
-        Self { scanners }
+        Self { scanners, known: None, spared: BTreeSet::new() }
+    }
+
+    /// Also finds the values of a machine's own secrets.
+    #[must_use]
+    pub fn knowing(self, known: Option<Arc<KnownValues>>) -> Self {
+        let Some(known) = known else { return self };
+        let scanners = self.scanners.into_iter().map(|scanner| scanner.with_known(Arc::clone(&known))).collect();
+        Self { scanners, known: Some(known), ..self }
+    }
+
+    /// Leaves these values as they are.
+    #[must_use]
+    pub fn sparing(self, spared: BTreeSet<String>) -> Self {
+        Self { spared, ..self }
+    }
+
+    /// How much of a text that is still being written comes before any unfinished secret.
+    pub fn settled(&self, text: &[u8]) -> usize {
+        let known = self.known.as_ref().and_then(|known| known.unfinished_from(text));
+        settled(text, |text| self.scan("", text)).min(known.unwrap_or(text.len()))
     }
 
     /// The secrets in a text that stands under `key`, which may be empty.
     pub fn scan(&self, key: &str, text: &str) -> Vec<Finding> {
         let mut findings: Vec<_> = self.scanners.iter().flat_map(|scanner| scanner.scan_under(key, text)).collect();
         merge(&mut findings);
+        findings.retain(|finding| text.get(finding.range.clone()).is_none_or(|value| !self.spared.contains(value)));
         findings
     }
 
     /// Redacts every string of a result in place, and leaves its shape as it is: the client refuses any other.
     pub fn redact(&self, result: &mut Value) -> Tally {
-        let mut tally = Tally::new();
-        let mut count = |finding: &Finding, _: &str, _: &str| {
-            *tally.entry((finding.rule.clone(), finding.kind)).or_default() += 1;
-        };
-        Walk { redactor: self, visit: &mut count }.value("", result);
-        tally
+        self.redact_and_visit(result, &mut |_, _, _| {})
     }
 
-    /// Visits what [`Self::redact`] would replace.
-    pub fn each_finding(&self, result: &Value, visit: &mut Visit<'_>) {
-        Walk { redactor: self, visit }.value("", &mut result.clone());
+    /// As [`Self::redact`], and shows `visit` each value before it is replaced.
+    pub fn redact_and_visit(&self, result: &mut Value, visit: &mut Visit<'_>) -> Tally {
+        let mut walk = Walk { redactor: self, visit, tally: Tally::new(), replaced: 0, renamed: 0 };
+        walk.value("", result);
+        walk.tally
     }
 }
 
 /// Takes a finding, the key that its text stands under, and that text.
-type Visit<'a> = dyn FnMut(&Finding, &str, &str) + 'a;
+pub type Visit<'a> = dyn FnMut(&Finding, &str, &str) + 'a;
 
-struct Walk<'a> {
+struct Walk<'a, 'v> {
     redactor: &'a Redactor,
-    visit: &'a mut Visit<'a>,
+    visit: &'a mut Visit<'v>,
+    tally: Tally,
+    replaced: usize,
+    renamed: usize,
 }
 
-impl Walk<'_> {
+impl Walk<'_, '_> {
     fn redacted(&mut self, key: &str, text: &str) -> Option<String> {
         let findings = self.redactor.scan(key, text);
-        findings.iter().for_each(|finding| (self.visit)(finding, key, text));
+        for finding in &findings {
+            (self.visit)(finding, key, text);
+            *self.tally.entry((finding.rule.clone(), finding.kind)).or_default() += 1;
+        }
+        self.replaced += findings.len();
         (!findings.is_empty()).then(|| replace(text, &findings).into_owned())
     }
 
     fn value(&mut self, key: &str, value: &mut Value) {
+        if let Some(mut part) = unpack(value) {
+            let replaced_before = self.replaced;
+            self.value(key, &mut part);
+            if self.replaced > replaced_before {
+                *value = pack(&part);
+            }
+            return;
+        }
         match value {
             Value::String(text) => {
                 if let Some(redacted) = self.redacted(key, text) {
@@ -76,7 +113,11 @@ impl Walk<'_> {
 
     /// A patch and a notebook's cell are lists of lines, and a private key spans several.
     fn lines(&mut self, items: &mut [Value]) {
-        let Some(lines) = items.iter().map(Value::as_str).collect::<Option<Vec<_>>>() else { return };
+        let Some(lines) =
+            items.iter().map(|item| item.as_str().filter(|_| !is_packed(item))).collect::<Option<Vec<_>>>()
+        else {
+            return;
+        };
         let lines: Vec<_> = lines.iter().map(|line| line.strip_suffix('\n').unwrap_or(line)).collect();
         if lines.len() < 2 || lines.iter().any(|line| line.contains('\n')) {
             return;
@@ -88,6 +129,11 @@ impl Walk<'_> {
         }
     }
 
+    fn next_key_number(&mut self) -> usize {
+        self.renamed += 1;
+        self.renamed
+    }
+
     fn fields(&mut self, fields: &mut Map<String, Value>) {
         let encoded = encoded_field(fields);
         // `{"name": "DB_PASSWORD", "value": ...}`, as lists of environment variables have it.
@@ -97,7 +143,7 @@ impl Walk<'_> {
             self.value(name.as_deref().filter(|_| key.eq_ignore_ascii_case("value")).unwrap_or(key), value);
             if let Some(redacted) = self.redacted("", key) {
                 // Numbered, since two keys with the same placeholder would be one.
-                renamed.insert(key.clone(), format!("{redacted} {}", renamed.len() + 1));
+                renamed.insert(key.clone(), format!("{redacted} {}", self.next_key_number()));
             }
         }
         if !renamed.is_empty() {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use hookgate_model::Payload;
+use hookgate_model::packed::unpack;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
@@ -29,11 +30,16 @@ impl FieldCondition {
     }
 
     fn holds_below(&self, value: &Value, keys: std::str::Split<'_, char>, search: Search) -> bool {
+        if let Some(part) = unpack(value) {
+            return self.holds_below(&part, keys, search);
+        }
         let mut rest = keys.clone();
         match (value, rest.next()) {
             (Value::Array(items), _) => items.iter().any(|item| self.holds_below(item, keys.clone(), search)),
             (Value::Object(fields), Some(key)) => {
+                let mut parts = fields.values().filter_map(unpack);
                 fields.get(key).is_some_and(|field| self.holds_below(field, rest, search))
+                    || parts.any(|part| self.holds_below(&part, keys.clone(), search))
             }
             (Value::Object(fields), None) => fields.values().any(|field| self.holds_below(field, keys.clone(), search)),
             (Value::Null, _) | (_, Some(_)) => false,

@@ -13,6 +13,9 @@ const SHORTEST_VALUE: usize = 8;
 /// A shorter value that is only words, or only digits, is as likely the name of a database or a user.
 const SHORTEST_PHRASE: usize = 16;
 const SHORTEST_GENERATED: usize = 12;
+const SHORTEST_WORD: usize = 3;
+/// A password that a person chose has no more runs of digits.
+const MOST_NUMBERS: usize = 3;
 const COMMIT_ID_LENGTH: usize = 40;
 /// Passwords of sample configurations, without the digits and signs that are added to them.
 const DEFAULT_PASSWORDS: &str = "password passw0rd p@ssw0rd p@ssword secret postgres mysql admin root test testing dev \
@@ -38,6 +41,15 @@ pub fn is_trivial(value: &str) -> bool {
     bytes.len() < SHORTEST_VALUE
         || (is_plain && bytes.len() < SHORTEST_PHRASE)
         || is_among(value.trim_end_matches(|c: char| !c.is_alphabetic()).as_bytes(), DEFAULT_PASSWORDS)
+}
+
+/// Whether a value reads as words, with a few digits or signs at most, and so was not generated.
+pub fn is_chosen_by_a_person(value: &str) -> bool {
+    let is_word = |run: &&str| run.len() >= SHORTEST_WORD && run.contains(['a', 'e', 'i', 'o', 'u', 'y']);
+    let in_words: usize = value.split(|c: char| !c.is_ascii_lowercase()).filter(is_word).map(str::len).sum();
+    let numbers = value.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).count();
+    let letters = value.bytes().filter(u8::is_ascii_alphabetic).count();
+    is_trivial(value) || (in_words > 0 && in_words * 3 >= letters * 2 && numbers <= MOST_NUMBERS)
 }
 
 /// Whether the text has a word that looks generated, other than a commit's id.

@@ -1,6 +1,7 @@
 //! The scanner and its options.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use regex::bytes::Regex;
 
@@ -8,9 +9,10 @@ use crate::alphabet::{ends_with, part};
 use crate::assignments::LONGEST_NAME;
 use crate::names::meaning;
 use crate::pattern::compile_whole;
-use crate::plain::Plain;
 use crate::values::{Style, is_secret};
-use crate::{Finding, Pattern, PatternError, credentials, merge, personal, placeholders, replace, wide};
+use crate::{
+    Finding, KnownValues, Pattern, PatternError, credentials, merge, personal, placeholders, plain, replace, wide,
+};
 
 /// The default finds credentials, and allocates nothing until it finds one.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +20,7 @@ pub struct Scanner {
     personal_data: bool,
     patterns: Vec<Pattern>,
     allowed: Vec<Regex>,
+    known: Option<Arc<KnownValues>>,
 }
 
 impl Scanner {
@@ -31,6 +34,13 @@ impl Scanner {
     #[must_use]
     pub fn with_pattern(mut self, pattern: Pattern) -> Self {
         self.patterns.push(pattern);
+        self
+    }
+
+    /// Also find these values, wherever they stand.
+    #[must_use]
+    pub fn with_known(mut self, known: Arc<KnownValues>) -> Self {
+        self.known = Some(known);
         self
     }
 
@@ -52,13 +62,14 @@ impl Scanner {
     }
 
     fn scan_narrow(&self, text: &str) -> Vec<Finding> {
-        let plain = Plain::of(text.as_bytes());
+        let plain = plain::of(text.as_bytes());
         let seen = plain.as_ref().map_or(text.as_bytes(), |plain| &plain.text);
         let mut findings = credentials::find(seen);
         if self.personal_data {
             personal::find(seen, &mut findings);
         }
         self.patterns.iter().for_each(|pattern| pattern.find(seen, &mut findings));
+        self.known.iter().for_each(|known| known.find(seen, &mut findings));
         findings.retain(|finding| !self.allows(part(seen, finding.range.clone())));
         for finding in &mut findings {
             let range = plain.as_ref().map_or(finding.range.clone(), |plain| plain.original(finding.range.clone()));

@@ -1,5 +1,6 @@
 //! From an answer to the reply that each event honours.
 
+use hookgate_model::packed::to_json;
 use hookgate_model::{Answer, Event, Reply, Stance};
 use serde_json::{Map, Value, json};
 
@@ -36,7 +37,7 @@ pub(super) fn reply(event: &Event, answer: Answer) -> Reply {
         reply.top("hookSpecificOutput", specific);
     }
     Reply {
-        stdout: if is_silent { String::new() } else { format!("{}\n", Value::Object(reply.top)) },
+        stdout: if is_silent { String::new() } else { to_json(&Value::Object(reply.top)) + "\n" },
         exit_code: if reply.blocking_error.is_some() { 2 } else { 0 },
         stderr: reply.blocking_error.map(|reason| reason + "\n").unwrap_or_default(),
     }

@@ -1,6 +1,7 @@
 //! The shapes of tools' results. The client takes a replacement only in the shape of the tool's own result: it ignores
 //! any other from a user's hook, so that the original passes, and turns a managed hook's into an error.
 
+use hookgate_model::packed::{pack, unpack};
 use hookgate_model::{ResultShape, ToolKind, ToolResult};
 use serde_json::{Map, Value, json};
 
@@ -91,6 +92,9 @@ pub(super) fn logs(shape: ResultShape, value: &Value) -> Vec<String> {
 }
 
 fn blanked(key: &str, value: &Value, input: &Value) -> Value {
+    if let Some(part) = unpack(value) {
+        return pack(&blanked(key, &part, input));
+    }
     match value {
         Value::String(text) => {
             let is_word =

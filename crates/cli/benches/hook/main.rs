@@ -31,6 +31,8 @@ const COMMANDS: [&str; 12] = [
     "git push --force origin main",
 ];
 
+const ALL_ON: &str = "include = ['standard']\n[output]\nredact = true\ncompact = true\nnormalize = true";
+
 impl Bench {
     fn mix(&self) -> Vec<PathBuf> {
         let file_path = self.path("app/src/main.rs");
@@ -58,10 +60,9 @@ impl Bench {
             "hook_event_name": "PostToolUse", "tool_input": { "command": "make report" },
             "tool_response": { "stdout": stdout, "stderr": "", "interrupted": false },
         });
-        let all_on = "include = ['standard']\n[output]\nredact = true\ncompact = true\nnormalize = true";
         let contenders =
-            vec![self.hookgate("hookgate", None), self.hookgate("hookgate, [output] all on", Some(all_on))];
-        self.compare("30 KB of ordinary output", contenders, &[self.event("output", call)], 500);
+            vec![self.hookgate("hookgate", None), self.hookgate("hookgate, [output] all on", Some(ALL_ON))];
+        self.compare("30 KB of ordinary output", contenders, &[self.event("output", call.clone())], 500);
         let batch = json!({ "hook_event_name": "PostToolBatch", "tool_calls": [{ "tool_name": "Bash", "tool_response": stdout }] });
         self.compare(
             "The same in a batch, checked for secrets",
@@ -69,6 +70,36 @@ impl Bench {
             &[self.event("batch", batch)],
             500,
         );
+        let project = Self::new();
+        (0..200).for_each(|n| _ = project.write(&format!("app/src/p{}/m{n}/package.json", n / 20), "{}"));
+        let setting = |n: usize| format!("SERVICE_{n}_API_KEY={n}{}\n", "Qw3rTy7UZx81".repeat(3));
+        project.write("app/.env", &(0..10).map(setting).collect::<String>());
+        let contenders = vec![project.hookgate("hookgate, [output] all on", Some(ALL_ON))];
+        project.compare(
+            "The same in a project with 200 folders and 10 secrets",
+            contenders,
+            &[project.event("output", call)],
+            500,
+        );
+    }
+
+    /// A tree of values takes many times the memory of its text, the more the smaller its leaves.
+    fn structured_results(&self) {
+        let row = |id: usize| json!({ "id": id, "name": format!("user {id}"), "active": true, "tags": ["a", "b"] });
+        let mut rows: Vec<_> = (0..260_000).map(row).collect();
+        rows.push(json!({ "password": "Qw3rTy7UZx81".repeat(2) }));
+        let numbers = json!({ "password": "Qw3rTy7UZx81".repeat(2), "samples": vec![7; 8_500_000] });
+        for (shape, result) in [("rows", json!(rows)), ("numbers", numbers)] {
+            let megabytes = result.to_string().len() / 1_000_000;
+            let call = json!({ "hook_event_name": "PostToolUse", "tool_name": "mcp__db__query", "tool_input": {}, "tool_response": result });
+            let contenders = vec![self.hookgate("hookgate, [output] all on", Some(ALL_ON))];
+            self.compare(
+                &format!("An MCP result of {megabytes} MB of {shape}, with a secret"),
+                contenders,
+                &[self.event("mcp", call)],
+                3,
+            );
+        }
     }
 
     fn at_once(&self, hooks: usize, inputs: &[PathBuf]) {
@@ -149,6 +180,7 @@ fn main() {
         bench.compare("Its Bash calls, beside peers", contenders, &mix[..COMMANDS.len()], 10);
     }
     bench.ordinary_output();
+    bench.structured_results();
     let text = |bytes: usize| "let total = price * count; // fine\n".repeat(bytes / 35);
     for megabytes in [1, 2] {
         let input = bench.bash("heredoc", &format!("cat > notes.txt <<'EOF'\n{}EOF", text(megabytes * 1_000_000)));

@@ -29,7 +29,7 @@ fn ends_turn(scratch: &Scratch, output: &str) -> bool {
     ends_turn_with(scratch, &[], "make", &format!("using {output} now"))
 }
 
-fn git(scratch: &Scratch, words: &str) {
+pub fn git(scratch: &Scratch, words: &str) {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(scratch.path("home/app"));
     git.args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]).args(words.split(' '));

@@ -13,6 +13,7 @@ mod grants;
 mod history;
 mod hook;
 mod install;
+mod known_secrets;
 mod layers;
 mod leaks;
 mod manual;

@@ -235,3 +235,19 @@ fn a_secret_that_is_still_in_a_result_stops_the_turn() {
     assert_eq!(batch(REDACT, "make", TOKEN), json!({}));
     assert_eq!(batch(REDACT, &format!("echo {}", secret()), &secret()), json!({}));
 }
+
+#[test]
+fn a_large_structured_result_is_redacted_and_judged_as_a_small_one_is() {
+    let result = |password: &str| {
+        let mut rows: Vec<_> = (0..3000).map(|id| json!({ "id": id, "name": format!("row \"{id}\"") })).collect();
+        rows[2000] = json!({ "name": "DB_PASSWORD", "value": password });
+        json!({ "structuredContent": { "rows": rows, "next": null }, "padding": " ".repeat(200_000) })
+    };
+    let scratch = Scratch::new();
+    let rule = "[[rule]]\nid = 'row'\nreason = 'A row.'\ncontext = 'Seen.'\nevents = ['PostToolUse']\n\
+        field = { 'tool_response.structuredContent.rows.name' = 'DB_PASSWORD' }";
+    let answered = after(&scratch, &format!("{REDACT}\n{rule}"), "mcp__a__b", result("Summer2031!x"));
+    assert!(shown(&answered) == &result("<REDACTED:password>"));
+    assert!(answered.json["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains("Seen."));
+    assert!(restored(&scratch, &records(&scratch)[0]) == result("Summer2031!x").to_string().as_bytes());
+}

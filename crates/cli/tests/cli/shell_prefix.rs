@@ -95,6 +95,16 @@ fn a_secret_that_arrives_in_pieces_is_redacted() {
 }
 
 #[test]
+fn a_value_from_a_protected_file_is_redacted_even_in_pieces() {
+    let scratch = Scratch::new();
+    scratch.write("home/app/.env", "DB_PASSWORD=Summer2031!x\n");
+    let rule = "[[rule]]\nid = 'env'\nverdict = 'deny'\nreason = 'No.'\npath = { glob = '**/.env', access = 'read' }";
+    let command = "base64 .env; cut -c13-19 .env | tr -d \"\\n\"; sleep 1.5; cut -c20- .env; exit 1";
+    let (_, text) = into_file(&scratch, &mut wrapper(&scratch, &format!("{REDACT}\n{rule}"), command));
+    assert_eq!(without_note(&text), "<REDACTED:password>\n<REDACTED:password>\n");
+}
+
+#[test]
 fn a_signal_reaches_the_command_and_one_that_ends_it_ends_the_wrapper() {
     let scratch = Scratch::new();
     assert_eq!(wrapper(&scratch, REDACT, "kill -TERM $$").status().unwrap().signal(), Some(15));
@@ -151,7 +161,7 @@ fn a_prompt_is_shown_and_the_value_that_follows_it_is_still_redacted() {
     ] {
         let scratch = Scratch::new();
         scratch.write("home/app/prompt", prompt);
-        let command = format!("cat prompt; {}; echo \"{rest}Zx81Qw3rTy7Ub5Kd92\"", until("go"));
+        let command = format!("cat prompt; {}; echo \"{rest}Zx81Qw3r\"Ty7Ub5Kd92", until("go"));
         let file = File::create(scratch.path("out")).unwrap();
         let mut running = wrapper(&scratch, REDACT, &command).stdout(file).spawn().unwrap();
         assert_eq!(awaited(&scratch, prompt), prompt);
@@ -203,7 +213,7 @@ fn a_spooled_original_is_sealed_and_recorded_by_the_first_hook_that_can() {
     // Originals can be stored, and records cannot.
     let obstacle = scratch.write("state/ledger", "a file");
     fs::create_dir_all(&sandbox).unwrap();
-    let command = format!("printf \"Password: \"; {}; echo Zx81Qw3r", until("go"));
+    let command = format!("printf \"Password: \"; {}; echo Zx81\"\"Qw3r", until("go"));
     let mut wrapper = wrapper_saving_to(&scratch, REDACT, &command, &sandbox.join("cwd-1"));
     let mut running = wrapper.stdout(File::create(scratch.path("out")).unwrap()).spawn().unwrap();
     awaited(&scratch, "Password: ");

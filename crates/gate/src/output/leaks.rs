@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use hookgate_ledger::Exposure;
-use hookgate_model::{Request, texts_in};
-use hookgate_policy::Policy;
-use hookgate_secrets::{Needles, is_public, needles_of};
+use hookgate_model::texts_in;
+use hookgate_secrets::{is_public, needles_of};
 use serde_json::Value;
 
 use super::known_values;
+use super::scope::Scope;
 use super::settings::Settings;
-use crate::{Context, Fault};
+use super::spared::{Seen, needles};
+use crate::Fault;
 
 /// What a tool was given, and what the model is about to be shown of it.
 pub(super) struct Shown<'a> {
@@ -43,45 +44,38 @@ impl Leak {
     }
 }
 
-pub(super) fn find(
-    request: &Request<'_>,
-    policy: &Policy,
-    context: &Context<'_>,
-    results: &[Shown<'_>],
-) -> Result<Vec<Leak>, Fault> {
-    let mut leaks = recognised(policy, results)?;
-    let outputs: Vec<_> = results.iter().flat_map(|result| texts_in(result.output)).collect();
-    let redactor = Settings::new(policy, "").redactor()?;
-    for known in known_values::find(request, policy, context, &redactor, &outputs.join("\n"))? {
-        let overlaps = |own: &String| known.needles.iter().any(|part| own.contains(part) || part.contains(own));
-        let is_same = |leak: &&mut Leak| leak.needles.iter().any(overlaps);
-        let mut same: Vec<_> = leaks.iter_mut().filter(is_same).collect();
-        for leak in &mut same {
-            leak.severity = leak.severity.max(Severity::Credential);
-            leak.origin.get_or_insert_with(|| known.origin.clone());
-        }
-        if same.is_empty() {
-            let (rule, origin) = (known.rule.to_owned(), Some(known.origin));
-            leaks.push(Leak { rule, origin, severity: Severity::Credential, needles: known.needles });
-        }
+pub(super) fn find(scope: Scope<'_>, results: &[Shown<'_>]) -> Result<Vec<Leak>, Fault> {
+    let known = known_values::load(scope, &Settings::new(scope.policy, "").redactor()?)?;
+    let (mut leaks, mut seen) = (BTreeMap::new(), Seen::default());
+    for result in results {
+        let settings = Settings::new(scope.policy, result.tool);
+        let redactor = settings.redactor()?.knowing(known.clone());
+        redactor.redact_and_visit(&mut result.output.clone(), &mut |finding, key, text| {
+            let severity = match finding.certain {
+                _ if settings.redact => Severity::Unredacted,
+                _ if is_public(finding, key, text) => return,
+                true => Severity::Credential,
+                false => Severity::Suspected,
+            };
+            seen.add(finding, text);
+            let value = text.get(finding.range.clone()).unwrap_or(text);
+            let leak = leaks.entry(value.to_owned()).or_insert_with(|| {
+                let origin = known.as_ref().and_then(|known| known.origin_in(value)).map(str::to_owned);
+                Leak { rule: finding.rule.to_string(), origin, severity, needles: needles_of(value) }
+            });
+            leak.severity = leak.severity.max(severity);
+        });
     }
-    if leaks.is_empty() {
-        return Ok(leaks);
-    }
-
-    // The model learns nothing from a value that it wrote itself.
     let inputs: Vec<_> = results.iter().flat_map(|result| texts_in(result.input)).collect();
-    let mut written = needles(leaks.iter())?;
-    inputs.iter().for_each(|input| written.search(input.as_bytes()));
-    if !written.are_all_found() {
-        context.secrets.search_model_text(&mut written);
-    }
-    leaks.retain(|leak| !leak.needles.iter().all(|needle| written.is_found(needle)));
+    let spared = seen.spared(scope, &inputs)?;
+    let mut leaks: Vec<_> =
+        leaks.into_iter().filter(|(value, _)| !spared.contains(value)).map(|(_, leak)| leak).collect();
 
     let is_credential = |leak: &Leak| leak.severity == Severity::Credential;
     if leaks.iter().any(is_credential) {
-        let mut committed = needles(leaks.iter().filter(|leak| is_credential(leak)))?;
-        context.secrets.search_committed(&mut committed, &[inputs, outputs].concat());
+        let mut committed = needles(leaks.iter().filter(|leak| is_credential(leak)).flat_map(|leak| &leak.needles))?;
+        let outputs = results.iter().flat_map(|result| texts_in(result.output));
+        scope.context.secrets.search_committed(&mut committed, &inputs.into_iter().chain(outputs).collect::<Vec<_>>());
         for leak in leaks.iter_mut().filter(|leak| is_credential(leak)) {
             if leak.needles.iter().all(|needle| committed.is_found(needle)) {
                 leak.severity = Severity::Suspected;
@@ -89,31 +83,6 @@ pub(super) fn find(
         }
     }
     Ok(leaks)
-}
-
-/// The secrets that their format or their surroundings give away.
-fn recognised(policy: &Policy, results: &[Shown<'_>]) -> Result<Vec<Leak>, Fault> {
-    let mut leaks = BTreeMap::new();
-    for result in results {
-        let settings = Settings::new(policy, result.tool);
-        settings.redactor()?.each_finding(result.output, &mut |finding, key, text| {
-            let severity = match finding.certain {
-                _ if settings.redact => Severity::Unredacted,
-                _ if is_public(finding, key, text) => return,
-                true => Severity::Credential,
-                false => Severity::Suspected,
-            };
-            let needles = needles_of(text.get(finding.range.clone()).unwrap_or(text));
-            let new = Leak { rule: finding.rule.to_string(), origin: None, severity, needles: needles.clone() };
-            let leak = leaks.entry(needles).or_insert(new);
-            leak.severity = leak.severity.max(severity);
-        });
-    }
-    Ok(leaks.into_values().collect())
-}
-
-fn needles<'l>(leaks: impl Iterator<Item = &'l Leak>) -> Result<Needles, Fault> {
-    Needles::new(leaks.flat_map(|leak| &leak.needles)).map_err(|error| Fault::Output(error.to_string()))
 }
 
 pub(super) fn exposures(leaks: &[Leak]) -> Vec<Exposure> {

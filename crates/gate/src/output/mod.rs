@@ -9,9 +9,11 @@ mod oversized;
 mod placeholder;
 mod prompt;
 mod rewrite;
+mod scope;
 mod settings;
 mod shell;
 mod sources;
+mod spared;
 mod store;
 mod stream;
 mod subject;
@@ -25,9 +27,10 @@ use serde_json::Value;
 
 pub use self::large::saved_output_path;
 use self::rewrite::Rewrite;
+use self::scope::Scope;
 use self::settings::Settings;
 pub use self::shell::{Piece, ShellOutput, Treatment};
-pub use self::sources::{NoSources, SecretSources};
+pub use self::sources::{IsProtected, NoSources, SecretSources};
 pub use self::store::{NoStore, OutputStore, OversizedFile};
 pub use self::stream::{Excerpt, StreamBuffer};
 use self::subject::Subject;
@@ -41,29 +44,28 @@ pub(crate) fn govern(
     actions: &[TracedAction],
     outcome: &mut Outcome<'_>,
 ) -> Result<(), Fault> {
-    let spec = request.event.spec();
+    let (scope, spec) = (Scope { request, policy, context }, request.event.spec());
     match (request.results.first(), request.message()) {
         (Some(result), _) if request.can.replace_output => {
             let settings = Settings::for_shape(policy, result.tool, result.shape);
             if settings.changes_anything() && !result.value.is_null() {
-                let rewrite =
-                    Rewrite::of_result(Subject { request, result, id: context.id }, &settings, context.store)?;
+                let rewrite = Rewrite::of_result(Subject { scope, result }, &settings, context.store)?;
                 rewrite.record_in(&mut outcome.entry);
                 outcome.answer.notices.extend(rewrite.change.and_then(|change| notice::of_change(&change, context.id)));
                 outcome.answer.context.extend(rewrite.note);
                 outcome.answer.tool_output = rewrite.shown;
             }
         }
-        _ if request.event == Event::PostToolBatch => watch::stop_on_leak(request, policy, context, outcome)?,
+        _ if request.event == Event::PostToolBatch => watch::stop_on_leak(scope, outcome)?,
         (_, Some(message)) => {
-            prompt::check_message(request, policy, context, message, outcome)?;
-            prompt::check_mentions(request, policy, context, actions, outcome)?;
+            prompt::check_message(scope, message, outcome)?;
+            prompt::check_mentions(scope, actions, outcome)?;
         }
         _ if outcome.is_denied() => {}
-        _ if spec.mentions_files => prompt::check_mentions(request, policy, context, actions, outcome)?,
+        _ if spec.mentions_files => prompt::check_mentions(scope, actions, outcome)?,
         _ if spec.tool_gate => {
             watch::refuse_resuming(request, context, outcome);
-            if let Some(reason) = placeholder::objection(request, actions, policy, context.store)? {
+            if let Some(reason) = placeholder::objection(scope, actions)? {
                 outcome.deny(placeholder::PLACEHOLDER, reason);
             }
         }

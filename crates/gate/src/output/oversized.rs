@@ -34,7 +34,7 @@ pub(super) fn redact(file: &mut dyn OversizedFile, redactor: &Redactor) -> Resul
         buffer.push(&chunk);
 
         let count = if has_more { whole_words(&buffer, redactor) } else { buffer.held().len() };
-        let (text, tally) = buffer.excerpt(count).redact(redactor);
+        let (text, tally) = buffer.excerpt(count).redact(redactor, &mut |_, _, _| {});
         buffer.release(count);
         for (rule, count) in tally {
             *found.entry(rule).or_default() += count;

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use hookgate_actions::{Action, Run, TracedAction, WrittenFile};
-use hookgate_model::{Request, text};
+use hookgate_model::text;
 use hookgate_output::{damages_files, placeholder_lines};
-use hookgate_policy::Policy;
 use hookgate_secrets::{contains_placeholder, placeholders};
 
-use super::OutputStore;
+use super::scope::Scope;
 use super::settings::Settings;
 use crate::{Fault, Objection};
 
@@ -19,10 +18,8 @@ const MAX_FILES: usize = 64;
 
 /// Why a call may not write what it is about to, if that is a placeholder in place of a real value.
 pub(super) fn objection(
-    request: &Request<'_>,
+    scope @ Scope { request, policy, context }: Scope<'_>,
     actions: &[TracedAction],
-    policy: &Policy,
-    store: &dyn OutputStore,
 ) -> Result<Option<String>, Fault> {
     let input = Some(request.input).filter(|_| policy.outputs().any(|output| output.redact.is_on()));
     let lines = input.map(placeholder_lines).unwrap_or_default();
@@ -37,9 +34,9 @@ pub(super) fn objection(
         return Ok(None);
     }
 
-    let redactor = Settings::new(policy, "Read").redactor()?;
+    let redactor = scope.redactor(&Settings::new(policy, "Read"))?;
     let read = |file: &str| {
-        let bytes = store.read(Path::new(file)).unwrap_or_default();
+        let bytes = context.store.read(Path::new(file)).unwrap_or_default();
         text::decode(&bytes).text.into_owned()
     };
     let files: BTreeSet<_> = actions.iter().flat_map(|action| action.written_files()).collect();

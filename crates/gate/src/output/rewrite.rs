@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::mem;
 
 use hookgate_ledger::{Digest, Entry, OutputChange, Transform};
-use hookgate_model::ResultShape;
-use hookgate_output::{self as output, Tally};
+use hookgate_model::packed::to_json;
+use hookgate_model::{ResultShape, texts_in};
+use hookgate_output::{self as output, Redactor, Tally, Visit};
+use hookgate_secrets::Scanner;
 use serde_json::Value;
 
 use super::large::{self, Persisted};
@@ -14,7 +16,7 @@ use super::settings::Settings;
 use super::stream::Excerpt;
 use super::subject::Subject;
 use super::tidying::Tidying;
-use super::{OutputStore, lossless, oversized};
+use super::{OutputStore, known_values, lossless, oversized, spared};
 use crate::Fault;
 
 #[derive(Default)]
@@ -48,13 +50,16 @@ impl Rewrite {
         {
             return Ok(rewrite);
         }
-        let mut shown = whole.clone();
-        let found = if settings.redact { settings.redactor()?.redact(&mut shown) } else { Tally::new() };
+        let (shown, found) = redact(subject, settings, &whole, |redactor, visit| {
+            let mut shown = whole.clone();
+            let found = redactor.redact_and_visit(&mut shown, visit);
+            (shown, found)
+        })?;
         let redaction =
             Redaction { original: &whole, shown, found, exact: persisted.as_ref().map(|file| &*file.bytes) };
         let mut rewrite = Self::of(subject, settings, store, redaction, persisted.as_ref())?;
         if let Some(Value::String(failure)) = &rewrite.shown {
-            rewrite.shown = Some(subject.request.agent.showing(subject.result, failure));
+            rewrite.shown = Some(subject.scope.request.agent.showing(subject.result, failure));
         }
         Ok(rewrite)
     }
@@ -67,10 +72,10 @@ impl Rewrite {
         excerpt: Excerpt<'_>,
     ) -> Result<Self, Fault> {
         let original = Value::from(lossless::decode(excerpt.bytes));
-        let redacted =
-            settings.redact.then(|| settings.redactor()).transpose()?.map(|redactor| excerpt.redact(&redactor));
-        let (shown, found) =
-            redacted.map_or_else(|| (original.clone(), Tally::new()), |(text, found)| (text.into(), found));
+        let (shown, found) = redact(subject, settings, &original, |redactor, visit| {
+            let (text, found) = excerpt.redact(redactor, visit);
+            (text.into(), found)
+        })?;
         Self::of(
             subject,
             settings,
@@ -90,12 +95,12 @@ impl Rewrite {
     ) -> Result<Option<Self>, Fault> {
         let Some(path) = large::saved_output_path(result).filter(|_| settings.redact) else { return Ok(None) };
         let Some(mut file) = store.open_oversized(path)? else { return Ok(None) };
-        let redactor = settings.redactor()?;
+        let redactor = subject.scope.redactor(settings)?;
         let mut copy = oversized::redact(&mut *file, &redactor)?;
         if copy.found.is_empty() {
             return Ok(None);
         }
-        let original = Some(file.replace(subject.id, settings.sealing(true))?);
+        let original = Some(file.replace(subject.scope.context.id, settings.sealing(true))?);
         let mut shown = result.clone();
         large::attach(&mut shown, &copy.start, &path.to_string_lossy(), copy.change.bytes_after);
         for (rule, count) in redactor.redact(&mut shown) {
@@ -123,13 +128,14 @@ impl Rewrite {
         let exact = exact.filter(|_| matches!(place.as_deref(), Some("" | "/stdout")));
         let before = exact.map_or_else(|| bytes_at(original, place.as_deref()), Cow::Borrowed);
         // An original with a secret is sealed even if the secret is allowed, or redaction is off.
-        let has_secrets = !redacted.is_empty() || has_any_secret(original);
-        let location = store.store_original(subject.id, &before, settings.sealing(has_secrets))?;
+        let has_secrets = !redacted.is_empty() || has_any_secret(subject, original)?;
+        let location = store.store_original(subject.scope.context.id, &before, settings.sealing(has_secrets))?;
 
         let over = persisted.filter(|_| !redacted.is_empty()).map(|persisted| &*persisted.file);
         let is_compacted = tidying.has_folds();
         let needs_file = is_compacted || persisted.is_some();
-        let full = needs_file.then(|| store.store_full(subject.id, &full_text(subject, &shown), over)).flatten();
+        let full =
+            needs_file.then(|| store.store_full(subject.scope.context.id, &full_text(subject, &shown), over)).flatten();
         if is_compacted && full.is_none() {
             // If the model cannot read the full output, folding would hide text from it for good.
             tidying = Tidying::default();
@@ -168,8 +174,23 @@ impl Rewrite {
     }
 }
 
-fn has_any_secret(original: &Value) -> bool {
-    !output::Redactor::new(vec![Default::default()]).redact(&mut original.clone()).is_empty()
+/// `original` as it is, if redaction is off.
+fn redact(
+    subject: Subject<'_>,
+    settings: &Settings<'_>,
+    original: &Value,
+    attempt: impl Fn(&Redactor, &mut Visit<'_>) -> (Value, Tally),
+) -> Result<(Value, Tally), Fault> {
+    if !settings.redact {
+        return Ok((original.clone(), Tally::new()));
+    }
+    spared::redact(subject.scope, subject.scope.redactor(settings)?, &texts_in(subject.result.input), attempt)
+}
+
+fn has_any_secret(subject: Subject<'_>, original: &Value) -> Result<bool, Fault> {
+    let redactor = Redactor::new(vec![Scanner::default()]);
+    let known = known_values::load(subject.scope, &redactor)?;
+    Ok(!redactor.knowing(known).redact(&mut original.clone()).is_empty())
 }
 
 /// The pointer of the one text that changes, which is then what is stored. `None` if more than that does.
@@ -200,7 +221,7 @@ fn differs_only_at(one: &Value, other: &Value, pointer: &str) -> bool {
 /// The text at `place`, else the whole result as JSON.
 fn bytes_at<'v>(result: &'v Value, place: Option<&str>) -> Cow<'v, [u8]> {
     let text = place.and_then(|pointer| result.pointer(pointer)?.as_str());
-    text.map_or_else(|| result.to_string().into_bytes().into(), |text| text.as_bytes().into())
+    text.map_or_else(|| to_json(result).into_bytes().into(), |text| text.as_bytes().into())
 }
 
 fn full_text(subject: Subject<'_>, result: &Value) -> Vec<u8> {
@@ -233,5 +254,5 @@ fn note(subject: Subject<'_>, settings: &Settings<'_>, change: &OutputChange) ->
             .map(|count| format!("{what}: {count}"))
     });
     let done = done.collect::<Vec<_>>().join(", ");
-    format!("{NOTE_START} ({done}) under {}; audit record {}.", settings.policy_name(), subject.id)
+    format!("{NOTE_START} ({done}) under {}; audit record {}.", settings.policy_name(), subject.scope.context.id)
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::lossless;
 use super::rewrite::Rewrite;
+use super::scope::Scope;
 use super::settings::Settings;
 use super::stream::{Excerpt, StreamBuffer};
 use super::subject::Subject;
@@ -53,8 +54,13 @@ impl ShellOutput {
     }
 
     /// How many of the bytes that `buffer` holds come before any unfinished secret.
-    pub fn settled(policy: &Policy, buffer: &StreamBuffer) -> Result<usize, Fault> {
-        Ok(buffer.settled(&Settings::for_shell(policy).redactor()?))
+    pub fn settled(
+        request: &Request<'_>,
+        policy: &Policy,
+        context: &Context<'_>,
+        buffer: &StreamBuffer,
+    ) -> Result<usize, Fault> {
+        Ok(buffer.settled(&Scope { request, policy, context }.redactor(&Settings::for_shell(policy))?))
     }
 
     /// `request` is the PostToolUse of the command. `None` if there is nothing to change and nothing to record.
@@ -70,7 +76,7 @@ impl ShellOutput {
         settings.compact &= treatment == Treatment::RedactAndTidy;
         settings.normalize &= treatment == Treatment::RedactAndTidy;
         let result = request.results.first().ok_or_else(|| Fault::Internal("output with no call".to_owned()))?;
-        let subject = Subject { request, result, id: context.id };
+        let subject = Subject { scope: Scope { request, policy, context }, result };
         let rewrite = Rewrite::of_stream(subject, &settings, context.store, excerpt)?;
         Ok(rewrite.change.is_some().then(|| {
             let mut entry = record::entry(request, Some(policy), context, &mut Scrubber::new(Some(policy)));

@@ -6,6 +6,8 @@ use hookgate_secrets::Needles;
 
 use crate::Fault;
 
+pub type IsProtected<'a> = &'a dyn Fn(&Path) -> Result<bool, Fault>;
+
 /// The default methods find nothing, for a caller that is not on the client's machine. Credentials in a known format
 /// still end the turn then.
 pub trait SecretSources {
@@ -14,13 +16,14 @@ pub trait SecretSources {
         Vec::new()
     }
 
-    /// The few files in which credentials are usually kept. Most outputs are compared with them, so this must be quick.
-    fn usual_credential_files(&self) -> Vec<PathBuf> {
-        Vec::new()
+    /// The files that may hold credentials and that `is_protected` holds for. `policy` is the hash of the policy that it
+    /// asks, so that the list can be kept for later calls.
+    fn protected_files(&self, _policy: &str, _is_protected: IsProtected<'_>) -> Result<Vec<PathBuf>, Fault> {
+        Ok(Vec::new())
     }
 
-    /// More files that a policy might protect. Asked only when an output has a word that looks generated.
-    fn other_settings_files(&self) -> Vec<PathBuf> {
+    /// The files that Git tracks and that `hints` may name, each with its name in the repository.
+    fn tracked_files_named(&self, _hints: &[&str]) -> Vec<(PathBuf, String)> {
         Vec::new()
     }
 

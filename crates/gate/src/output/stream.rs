@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use hookgate_output::{Redactor, Tally};
-use hookgate_secrets::{CONTEXT_BYTES, replace, settled};
+use hookgate_output::{Redactor, Tally, Visit};
+use hookgate_secrets::{CONTEXT_BYTES, replace};
 
 use super::lossless;
 
@@ -27,13 +27,15 @@ impl<'a> Excerpt<'a> {
     }
 
     /// The part with its secrets replaced, as [`lossless`] text, and what was found in it.
-    pub(super) fn redact(self, redactor: &Redactor) -> (String, Tally) {
+    pub(super) fn redact(self, redactor: &Redactor, visit: &mut Visit<'_>) -> (String, Tally) {
         let [before, text, after] = [self.before, self.bytes, self.after].map(lossless::decode);
         let (start, end) = (before.len(), before.len() + text.len());
-        let mut findings = redactor.scan("", &[before.as_str(), &text, &after].concat());
+        let all = [before.as_str(), &text, &after].concat();
+        let mut findings = redactor.scan("", &all);
         findings.retain(|finding| finding.range.start < end && finding.range.end > start);
         let mut tally = Tally::new();
         for finding in &mut findings {
+            visit(finding, "", &all);
             finding.range = finding.range.start.saturating_sub(start)..finding.range.end.min(end) - start;
             *tally.entry((finding.rule.clone(), finding.kind)).or_default() += 1;
         }
@@ -71,7 +73,7 @@ impl StreamBuffer {
 
     /// How many of the held bytes come before any unfinished secret.
     pub(super) fn settled(&self, redactor: &Redactor) -> usize {
-        settled(&self.bytes, |text| redactor.scan("", text)).saturating_sub(self.released)
+        redactor.settled(&self.bytes).saturating_sub(self.released)
     }
 
     /// For handing the stream over to another process.

@@ -29,7 +29,7 @@ impl Tidying {
             compact: settings.compact,
             normalize: settings.normalize,
             command: subject.result.command,
-            cwd: subject.request.cwd,
+            cwd: subject.scope.request.cwd,
         };
         for pointer in subject.logs(result) {
             // A managed hook also gets output that the shell-prefix wrapper has compacted. That is not tidied twice.

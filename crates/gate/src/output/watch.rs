@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use hookgate_ledger::printable;
 use hookgate_model::Request;
-use hookgate_policy::Policy;
 
 use super::leaks::{self, Leak, Severity, Shown};
 use super::notice;
+use super::scope::Scope;
 use super::settings::Settings;
 use crate::{Audience, Context, Fault, Objection, Outcome, reminders};
 
@@ -21,9 +21,7 @@ const HOW_TO_REDACT: &str = "To have secrets hidden instead, set `redact = true`
 /// PostToolBatch has each result as the model is about to get it, whichever hooks fired before. It is therefore the one
 /// event that knows whether a secret gets through, and the only one that records it.
 pub(super) fn stop_on_leak(
-    request: &Request<'_>,
-    policy: &Policy,
-    context: &Context<'_>,
+    scope @ Scope { request, policy, context }: Scope<'_>,
     outcome: &mut Outcome<'_>,
 ) -> Result<(), Fault> {
     let results =
@@ -32,7 +30,7 @@ pub(super) fn stop_on_leak(
     let redacted = results.iter().filter(|result| Settings::new(policy, result.tool).redact);
     outcome.answer.notices.extend(redacted.filter_map(|result| notice::of_wrapped(result.output)));
 
-    let leaks = leaks::find(request, policy, context, &results)?;
+    let leaks = leaks::find(scope, &results)?;
     outcome.entry.exposures = leaks::exposures(&leaks);
     if leaks.iter().any(Leak::must_stop) || (outcome.is_denied() && !leaks.is_empty()) {
         let reason = stop_reason(&leaks, request.ids.subagent.is_some());

@@ -68,7 +68,7 @@ impl Run {
         // A compiled copy that cannot be written only makes the next call slower.
         let _ = policy.keep_compiled();
         if policy.broken().is_none() {
-            Spool::collect(self.machine(), policy, request.ids.session);
+            Spool::collect(self.machine(), policy, request);
         }
         self.with_context(request, |context, session| {
             let grants = &GrantFiles::new(self.machine());

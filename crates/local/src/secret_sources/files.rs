@@ -3,20 +3,23 @@
 use std::collections::VecDeque;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::output_files::read_regular;
 
 use hookgate_model::text::decode;
 
-const IN_HOME: &str = ".aws/credentials .netrc .git-credentials .pgpass .npmrc .pypirc .my.cnf .vault-token .env";
-/// Files with generated values only, and folders of such files.
-const ALSO_IN_HOME: &str = ".docker/config.json .kube/config .config/gh/hosts.yml .config/git/credentials .s3cfg _netrc \
-    .config/rclone/rclone.conf .config/gcloud/application_default_credentials.json .config/sops/age .terraform.d .azure \
-    .aws/sso/cache .aws/cli/cache .cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token \
-    .claude/.credentials.json .codex/auth.json .ssh";
+const FILES_IN_HOME: &str = ".aws/credentials .netrc .git-credentials .pgpass .npmrc .pypirc .my.cnf .vault-token .env \
+    .docker/config.json .kube/config .config/gh/hosts.yml .config/git/credentials .s3cfg _netrc \
+    .config/rclone/rclone.conf .config/gcloud/application_default_credentials.json .cargo/credentials \
+    .cargo/credentials.toml .gem/credentials .cache/huggingface/token";
+/// The agents look for these in the environment's home only.
+const AGENTS_FILES: &str = ".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/.env";
+const FOLDERS_IN_HOME: &str = ".ssh .config/sops/age .terraform.d .azure .aws/sso/cache .aws/cli/cache";
 const CONTAINER_SECRETS: &str = "/run/secrets";
 const CREDENTIAL_NAMES: &str = ".env .dev.vars .secrets .netrc .pgpass secrets. credentials.";
-const SETTINGS_EXTENSIONS: &str = "json yml yaml toml ini conf cfg cnf properties xml txt pem key p8 tfvars tfstate";
+const SETTINGS_EXTENSIONS: &str =
+    "json yml yaml toml ini conf cfg cnf properties xml txt pem key p8 tfvars tfstate env secret token csv";
 /// Folders of other people's code, and of build products.
 const SKIPPED_FOLDERS: &str =
     ".git node_modules target vendor dist build venv .venv __pycache__ .next .cache .terraform";
@@ -24,48 +27,65 @@ const SKIPPED_FOLDERS: &str =
 const MAX_FILE_BYTES: u64 = 256 << 10;
 /// How many entries of one folder are looked at.
 const MAX_FOLDER_ENTRIES: usize = 1000;
-/// How many of a folder's subfolders are tried for an `.env` on every output.
-const MAX_QUICK_SUBFOLDERS: usize = 24;
 /// How many folders of a project are listed, those nearest the top first.
 const MAX_FOLDERS: usize = 200;
 /// How many files whose names do not suggest credentials are checked against the policy.
-const MAX_SETTINGS_FILES: usize = 128;
+const MAX_SETTINGS_FILES: usize = 256;
 
-pub(super) fn usual(folders: &[&Path], homes: &[PathBuf]) -> Vec<PathBuf> {
-    let mut files = in_homes(homes, IN_HOME);
-    for folder in folders {
-        let (subfolders, others) = list(folder);
-        files.extend(others.into_iter().filter(|file| has_credential_name(file)));
-        files.extend(subfolders.iter().take(MAX_QUICK_SUBFOLDERS).map(|subfolder| subfolder.join(".env")));
-    }
-    files
+/// The places that were searched, and what they held.
+#[derive(Default)]
+pub(super) struct Candidates {
+    /// Those with fixed names are listed whether or not they exist.
+    pub files: Vec<PathBuf>,
+    /// Each folder that was listed, with when it had last changed before that.
+    pub folders: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
-pub(super) fn others(folders: &[&Path], homes: &[PathBuf]) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for place in in_homes(homes, ALSO_IN_HOME).into_iter().chain([CONTAINER_SECRETS.into()]) {
-        match fs::metadata(&place) {
-            Ok(found) if found.is_dir() => files.extend(list(&place).1.into_iter().take(MAX_SETTINGS_FILES)),
-            Ok(_) => files.push(place),
-            Err(_) => {}
+impl Candidates {
+    /// The first of `homes` is the environment's.
+    pub fn find(folders: &[&Path], homes: &[PathBuf]) -> Self {
+        let mut found = Self { files: in_homes(homes, FILES_IN_HOME), ..Self::default() };
+        found.files.extend(in_homes(homes.get(..1).unwrap_or_default(), AGENTS_FILES));
+        let settings = found.search_project(folders);
+        for folder in in_homes(homes, FOLDERS_IN_HOME).into_iter().chain([CONTAINER_SECRETS.into()]) {
+            let (_, files) = found.list(folder);
+            found.files.extend(files.into_iter().take(MAX_SETTINGS_FILES));
         }
+        found.files.extend(settings);
+        found
     }
-    let mut pending: VecDeque<_> = folders.iter().map(|folder| folder.to_path_buf()).collect();
-    let mut settings = Vec::new();
-    for _ in 0..MAX_FOLDERS {
-        let Some(folder) = pending.pop_front() else { break };
-        let (subfolders, others) = list(&folder);
-        pending.extend(subfolders.into_iter().filter(|subfolder| !folders.contains(&subfolder.as_path())));
-        for file in others {
-            if has_credential_name(&file) {
-                files.push(file);
-            } else if file.extension().is_none_or(|own| SETTINGS_EXTENSIONS.split(' ').any(|listed| own == listed)) {
-                settings.push(file);
+
+    /// Adds the files whose names suggest credentials, and gives those that may hold settings.
+    fn search_project(&mut self, folders: &[&Path]) -> Vec<PathBuf> {
+        let mut pending: VecDeque<_> = folders.iter().map(|folder| folder.to_path_buf()).collect();
+        let mut settings = Vec::new();
+        for _ in 0..MAX_FOLDERS {
+            let Some(folder) = pending.pop_front() else { break };
+            let (subfolders, others) = self.list(folder);
+            pending.extend(subfolders.into_iter().filter(|subfolder| !folders.contains(&subfolder.as_path())));
+            for file in others {
+                if has_credential_name(&file) {
+                    self.files.push(file);
+                } else if file.extension().is_none_or(|own| SETTINGS_EXTENSIONS.split(' ').any(|listed| own == listed))
+                {
+                    settings.push(file);
+                }
             }
         }
+        settings.truncate(MAX_SETTINGS_FILES);
+        settings
     }
-    files.extend(settings.into_iter().take(MAX_SETTINGS_FILES));
-    files
+
+    fn list(&mut self, folder: PathBuf) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let (changed, entries) = (last_change(&folder), list(&folder));
+        self.folders.push((folder, changed));
+        entries
+    }
+}
+
+/// A folder's time changes when a file is added to it, renamed or removed.
+pub(super) fn last_change(folder: &Path) -> Option<SystemTime> {
+    fs::metadata(folder).and_then(|found| found.modified()).ok()
 }
 
 pub(super) fn text_of(file: &Path) -> Option<String> {

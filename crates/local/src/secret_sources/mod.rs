@@ -1,13 +1,14 @@
 //! What this machine knows of the secrets in an output. No value is ever written down.
 
 mod files;
+mod protected;
 mod subagents;
 mod transcripts;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use hookgate_gate::{Fault, SecretSources};
+use hookgate_gate::{Fault, IsProtected, SecretSources};
 use hookgate_model::Request;
 use hookgate_secrets::Needles;
 
@@ -48,12 +49,18 @@ impl SecretSources for LocalSources<'_> {
         env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
     }
 
-    fn usual_credential_files(&self) -> Vec<PathBuf> {
-        files::usual(&self.folders(), &self.machine.account.homes())
+    fn protected_files(&self, policy: &str, is_protected: IsProtected<'_>) -> Result<Vec<PathBuf>, Fault> {
+        protected::files(
+            &self.machine.state_dir,
+            (&self.folders(), &self.machine.account.homes()),
+            policy,
+            is_protected,
+        )
     }
 
-    fn other_settings_files(&self) -> Vec<PathBuf> {
-        files::others(&self.folders(), &self.machine.account.homes())
+    fn tracked_files_named(&self, hints: &[&str]) -> Vec<(PathBuf, String)> {
+        let files = self.cwd.or(self.project).map(|folder| hookgate_git::tracked_files_named(folder, hints));
+        files.into_iter().flatten().map(|file| (file.path, file.name)).collect()
     }
 
     fn text_of(&self, file: &Path) -> Option<String> {

@@ -1,12 +1,13 @@
 //! What the machine's policy does to the output of one Bash call.
 
+use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use hookgate_agents::claude::{Claude, ToolUse};
 use hookgate_gate::{Context, Excerpt, Fault, Piece, ShellOutput, StreamBuffer, Treatment, is_diagnosis};
 use hookgate_ledger::{RecordId, Timestamp};
-use hookgate_model::{Agent, Delivery, Event};
+use hookgate_model::{Agent, Delivery, Event, Payload};
 use hookgate_platform::client_config_dir;
 use hookgate_policy::Policy;
 
@@ -25,6 +26,7 @@ pub struct Governor {
     /// commands which say what is wrong.
     policy: Result<Policy, String>,
     call: BashCall,
+    payload: OnceCell<Payload>,
 }
 
 impl Governor {
@@ -36,18 +38,15 @@ impl Governor {
             if is_diagnosis { Policy::built_in("standard") } else { Err(error) }
         });
         let policy = policy.map_err(|error| Fault::from(error).message());
-        Self { machine, policy, call }
+        Self { machine, policy, call, payload: OnceCell::new() }
+    }
+
+    fn recorder<'a>(&'a self, policy: &'a Policy) -> Recorder<'a> {
+        Recorder { machine: &self.machine, policy, payload: self.payload.get_or_init(|| payload_of(&self.call)) }
     }
 
     fn record(&self, policy: &Policy, excerpt: Excerpt<'_>, is_whole_failure: bool) -> Result<Option<Piece>, Fault> {
-        let session = env::var("CLAUDE_CODE_SESSION_ID").ok();
-        let transcript = session.as_deref().filter(|_| is_whole_failure).and_then(transcript_of);
-        let cwd = env::current_dir().unwrap_or_default();
-        let call = ToolUse::bash(self.call.command.as_deref().unwrap_or_default());
-        let call =
-            ToolUse { session: session.as_deref(), transcript: transcript.as_deref(), cwd: cwd.to_str(), ..call };
-        let payload = call.payload(&Event::PostToolUse);
-        let (recorder, id) = (Recorder { machine: &self.machine, policy, payload: &payload }, RecordId::random());
+        let (recorder, id) = (self.recorder(policy), RecordId::random());
         let treatment = if is_whole_failure { Treatment::RedactAndTidy } else { Treatment::Redact };
         match (recorder.record(id, excerpt, treatment, Instant::now() + LOCK_TIMEOUT), &self.call.sandbox_folder) {
             (Err(Fault::Ledger(_)), Some(folder)) => {
@@ -64,7 +63,7 @@ impl Govern for Governor {
     }
 
     fn settled(&self, buffer: &StreamBuffer) -> Result<usize, String> {
-        ShellOutput::settled(self.policy.as_ref()?, buffer).map_err(|fault| fault.message())
+        self.recorder(self.policy.as_ref()?).settled(buffer).map_err(|fault| fault.message())
     }
 
     fn govern(&self, excerpt: Excerpt<'_>, is_whole_failure: bool) -> Result<Option<Changed>, String> {
@@ -72,6 +71,15 @@ impl Govern for Governor {
         let Some(Piece { bytes: Some(bytes), note, .. }) = piece else { return Ok(None) };
         Ok(Some(Changed { note: format!("[{note}]"), bytes }))
     }
+}
+
+/// The command's PostToolUse, without its result.
+fn payload_of(call: &BashCall) -> Payload {
+    let session = env::var("CLAUDE_CODE_SESSION_ID").ok();
+    let (transcript, cwd) = (session.as_deref().and_then(transcript_of), env::current_dir().unwrap_or_default());
+    let call = ToolUse::bash(call.command.as_deref().unwrap_or_default());
+    ToolUse { session: session.as_deref(), transcript: transcript.as_deref(), cwd: cwd.to_str(), ..call }
+        .payload(&Event::PostToolUse)
 }
 
 fn only_diagnoses(machine: &Machine, command: &str) -> bool {

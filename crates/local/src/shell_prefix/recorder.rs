@@ -1,15 +1,17 @@
 //! Takes an excerpt of a command's output through the gate and into the ledger.
 
+use std::path::Path;
 use std::time::Instant;
 
 use hookgate_agents::Claude;
-use hookgate_gate::{Context, Excerpt, Fault, OutputStore, Piece, ShellOutput, Treatment};
+use hookgate_gate::{Context, Excerpt, Fault, OutputStore, Piece, ShellOutput, StreamBuffer, Treatment};
 use hookgate_ledger::{Ledger, RecordId, Timestamp};
 use hookgate_model::{Agent, Delivery, Payload, Request};
 use hookgate_policy::Policy;
 
-use crate::machine::{Machine, client_version};
+use crate::machine::{Machine, client_version, project_of};
 use crate::output_files::OutputFiles;
+use crate::secret_sources::LocalSources;
 
 pub struct Recorder<'a> {
     pub machine: &'a Machine,
@@ -49,8 +51,21 @@ impl Recorder<'_> {
         treatment: Treatment,
         store: &dyn OutputStore,
     ) -> Result<Option<Piece>, Fault> {
-        let host = self.machine.host(None, None);
-        let context = Context { id, store, ..Context::new(&host, Timestamp::now()) };
-        ShellOutput::govern(&self.request(), self.policy, &context, excerpt, treatment)
+        self.with_context(|request, context| {
+            ShellOutput::govern(request, self.policy, &Context { id, store, ..*context }, excerpt, treatment)
+        })
+    }
+
+    /// How many of the bytes that `buffer` holds come before any unfinished secret.
+    pub fn settled(&self, buffer: &StreamBuffer) -> Result<usize, Fault> {
+        self.with_context(|request, context| ShellOutput::settled(request, self.policy, context, buffer))
+    }
+
+    fn with_context<T>(&self, work: impl FnOnce(&Request<'_>, &Context<'_>) -> T) -> T {
+        let request = self.request();
+        let project = project_of(request.cwd.map(Path::new));
+        let host = self.machine.host(project.as_deref(), None);
+        let secrets = &LocalSources::new(self.machine, project.as_deref(), &request);
+        work(&request, &Context { secrets, ..Context::new(&host, Timestamp::now()) })
     }
 }

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use hookgate_agents::claude::ToolUse;
 use hookgate_gate::{Excerpt, Fault, OutputStore, ShellOutput, Treatment};
 use hookgate_ledger::{RecordId, Sealing};
-use hookgate_model::Event;
+use hookgate_model::{Event, Request};
 use hookgate_platform::{create_private_dir, private_file};
 use hookgate_policy::Policy;
 
@@ -44,13 +44,14 @@ impl<'a> Spool<'a> {
     }
 
     /// Moves what wrappers have left into the ledger. A file that cannot be moved stays for the next hook.
-    pub fn collect(machine: &Machine, policy: &Policy, session: Option<&str>) {
+    pub fn collect(machine: &Machine, policy: &Policy, request: &Request<'_>) {
         // Redaction may have been turned off since a file was left.
         if !ShellOutput::of(policy).redacts && !registration::is_in_force() {
             return;
         }
         let Ok(files) = fs::read_dir(client_temp_dir().join(FOLDER)) else { return };
-        let payload = ToolUse { tool: "Bash", session, ..ToolUse::default() }.payload(&Event::PostToolUse);
+        let call = ToolUse { tool: "Bash", session: request.ids.session, cwd: request.cwd, ..ToolUse::default() };
+        let payload = call.payload(&Event::PostToolUse);
         let recorder = Recorder { machine, policy, payload: &payload };
         let deadline = Instant::now() + TIME_LIMIT;
         for file in files.flatten().map(|file| file.path()).filter(|file| is_complete(file)) {

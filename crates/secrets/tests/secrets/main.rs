@@ -3,6 +3,7 @@
 mod contexts;
 mod everyday;
 mod formats;
+mod known;
 mod options;
 mod personal;
 mod private_keys;
