@@ -4,6 +4,8 @@
 use std::cell::Cell;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::rc::Rc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::BinaryBytes;
@@ -69,6 +71,34 @@ impl Bar {
 impl Drop for Bar {
     fn drop(&mut self) {
         self.clear();
+    }
+}
+
+/// A line on standard error, if that is a terminal, that counts how long a wait has lasted. Dropping it clears it.
+pub struct Waiting(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Waiting {
+    pub fn start(text: String) -> Self {
+        Self(io::stderr().is_terminal().then(|| {
+            let ((stop, stopped), started) = (mpsc::channel(), Instant::now());
+            let count = move || {
+                while stopped.recv_timeout(BETWEEN_DRAWINGS) == Err(RecvTimeoutError::Timeout) {
+                    let seconds = started.elapsed().as_secs();
+                    draw(&format!("{text} {}:{:02}", seconds / 60, seconds % 60));
+                }
+                draw("");
+            };
+            (stop, thread::spawn(count))
+        }))
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        if let Some((stop, counter)) = self.0.take() {
+            drop(stop);
+            let _ = counter.join();
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! - [`Manifest`] is a policy with its managed settings, a version and an expiry. A [`SecretKey`] signs it.
 //! - [`Bundle`] is a manifest whose signature has been checked. A host accepts one only from a [`PublicKey`] that it pinned.
+//! - [`approval`] has a call as its approver sees it, and the signed grant that lets it through.
 //! - [`wire`] has the paths and the bodies of a host's requests.
 //!
 //! ```
@@ -17,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod approval;
 mod bundle;
 mod keys;
 pub mod wire;

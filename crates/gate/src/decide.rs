@@ -37,10 +37,10 @@ fn try_to_decide<'p>(request: &Request<'_>, policy: &'p Policy, context: &Contex
     let unread = scripts::notice(&judgement.actions, context.host);
     let mut scrubber = Scrubber::new(Some(policy));
     let mut entry = record::entry(request, Some(policy), context, &mut scrubber);
-    let mut lifted = grants::lift(request, context, &mut judgement, &scrubber);
+    let mut lifted = grants::lift(request, policy, context, &mut judgement, &scrubber);
     if let Some(judged_again) = losses.save(request, policy, context, &judgement, &scrubber)? {
         (judgement, entry) = (judged_again, record::entry(request, Some(policy), context, &mut scrubber));
-        lifted = grants::lift(request, context, &mut judgement, &scrubber);
+        lifted = grants::lift(request, policy, context, &mut judgement, &scrubber);
     }
     let mut answer = answer(request, &judgement, context, &scrubber);
     answer.notices.extend(

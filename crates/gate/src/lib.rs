@@ -51,7 +51,7 @@ pub use context::Context;
 pub use decide::decide;
 pub use exception_effect::{ExceptionEffect, try_exception};
 pub use fault::{FAULT, Fault};
-pub use grants::{Grant, GrantStore, NoGrants, Spender};
+pub use grants::{Grant, GrantStore, NoGrants, Refusal, Requester, Spender};
 pub use history::{HISTORY_DAYS, UnreadableHistory};
 pub use losses::{Assessment, NoSaver, Saver};
 pub use message::{DENIED, how_to_make_an_exception};

@@ -100,7 +100,10 @@ pub(crate) fn reason(request: &Request<'_>, judgement: &Judgement<'_>, host: &Ho
 
 /// For the user alone: the model is not coached on how to lift the rule that stopped it.
 pub fn how_to_make_an_exception(judgement: &Judgement<'_>) -> Option<String> {
-    first_ground(judgement).map(how_to_lift)
+    let ground = first_ground(judgement)?;
+    let by_approval =
+        |group| format!("Another person, in {}, can approve such a call once it is refused.", printable(group));
+    Some(ground.approvers().map_or_else(|| how_to_lift(ground), by_approval))
 }
 
 pub(crate) fn first_ground<'p>(judgement: &Judgement<'p>) -> Option<Ground<'p>> {

@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 
 use hookgate_model::Verdict;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Replayed;
 
 const EXAMPLES_KEPT: usize = 3;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReplayReport {
     pub evaluated: u64,
     pub changed: u64,
     pub not_evaluated: u64,
     /// Why calls could not be evaluated, and how many for each reason.
-    pub reasons: BTreeMap<&'static str, u64>,
+    pub reasons: BTreeMap<String, u64>,
     /// The most frequent first. A call that several rules change counts under each.
     pub changes: Vec<Change>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// None where the `default` decided.
     pub rule: Option<String>,
@@ -36,7 +36,7 @@ impl ReplayReport {
             Replayed::NotAGate => {}
             Replayed::Impossible(reason) => {
                 self.not_evaluated += 1;
-                *self.reasons.entry(reason).or_default() += 1;
+                *self.reasons.entry(reason.to_owned()).or_default() += 1;
             }
             Replayed::Same(_) => self.evaluated += 1,
             Replayed::Changed { before, after, rules, action } => {
@@ -50,14 +50,24 @@ impl ReplayReport {
         }
     }
 
+    /// Adds the report on other records.
+    pub fn absorb(&mut self, other: Self) {
+        self.evaluated += other.evaluated;
+        self.changed += other.changed;
+        self.not_evaluated += other.not_evaluated;
+        other.reasons.into_iter().for_each(|(reason, calls)| *self.reasons.entry(reason).or_default() += calls);
+        other.changes.into_iter().for_each(|change| self.count(change));
+    }
+
     fn count(&mut self, mut one: Change) {
         let alike =
             |change: &&mut Change| (&change.rule, change.before, change.after) == (&one.rule, one.before, one.after);
         match self.changes.iter_mut().find(alike) {
             Some(change) => {
-                change.calls += 1;
-                one.examples.retain(|new| change.examples.len() < EXAMPLES_KEPT && !change.examples.contains(new));
+                change.calls += one.calls;
+                one.examples.retain(|new| !change.examples.contains(new));
                 change.examples.append(&mut one.examples);
+                change.examples.truncate(EXAMPLES_KEPT);
             }
             None => self.changes.push(one),
         }

@@ -1,6 +1,7 @@
 //! Makes a payload, and text derived from it, fit to keep: with no secret and no body.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use hookgate_ledger::Digest;
 use hookgate_model::packed::to_json;
@@ -86,7 +87,7 @@ impl Scrubber {
         }
     }
 
-    fn learn(&mut self, key: &str, text: &str) -> Vec<Finding> {
+    pub fn learn(&mut self, key: &str, text: &str) -> Vec<Finding> {
         let findings = self.scanner.scan_under(key, text);
         for finding in &findings {
             let secret = text.as_bytes().get(finding.range.clone()).unwrap_or_default().to_ascii_lowercase();
@@ -109,26 +110,35 @@ impl Scrubber {
         self.without_known_secrets(&self.scanner.redact(text), 1)
     }
 
-    /// A secret shorter than a prefix is replaced only as a whole word, and only if it has at least `min_bytes`.
+    /// Where the text has secrets: its own, and those of the texts learnt so far. They may overlap.
+    pub fn secrets_in(&mut self, key: &str, text: &str) -> Vec<(Range<usize>, Kind)> {
+        let own = self.learn(key, text).into_iter().map(|finding| (finding.range, finding.kind));
+        own.chain(self.known_secrets(text, PREFIX_BYTES)).collect()
+    }
+
     fn without_known_secrets(&self, text: &str, min_bytes: usize) -> String {
+        let (mut clean, mut copied) = (String::new(), 0);
+        for (secret, kind) in self.known_secrets(text, min_bytes) {
+            clean.extend([text.get(copied..secret.start).unwrap_or_default(), kind.placeholder()]);
+            copied = secret.end;
+        }
+        clean + text.get(copied..).unwrap_or_default()
+    }
+
+    /// A secret shorter than a prefix counts only as a whole word, and only if it has at least `min_bytes`.
+    fn known_secrets(&self, text: &str, min_bytes: usize) -> Vec<(Range<usize>, Kind)> {
         if self.secrets.is_empty() {
-            return text.to_owned();
+            return Vec::new();
         }
         let lower = text.as_bytes().to_ascii_lowercase();
-        let (mut clean, mut at) = (String::new(), 0);
-        while let Some(next) = text.get(at..).and_then(|rest| rest.chars().next()) {
-            match self.secret_at(&lower, at).filter(|(_, length)| *length >= min_bytes) {
-                Some((kind, length)) => {
-                    clean.push_str(kind.placeholder());
-                    at = text.ceil_char_boundary(at + length);
-                }
-                None => {
-                    clean.push(next);
-                    at += next.len_utf8();
-                }
-            }
+        let (mut found, mut at) = (Vec::new(), 0);
+        while at < text.len() {
+            let secret = self.secret_at(&lower, at).filter(|(_, length)| *length >= min_bytes);
+            let end = text.ceil_char_boundary(at + secret.map_or(1, |(_, length)| length));
+            found.extend(secret.map(|(kind, _)| (at..end, kind)));
+            at = end;
         }
-        clean
+        found
     }
 
     /// The kind and the length of a known secret, or of its start, that stands at `at`.

@@ -51,6 +51,9 @@ pub struct Entry {
     /// The grants that let the call through, or the one that a note is about.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub grants: Vec<RecordId>,
+    /// The one among them that a second person gave, or the request that a note is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<RecordId>,
     /// Set on an ask in a session that no person attends.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unattended: bool,
@@ -132,6 +135,10 @@ pub enum NoteKind {
     Admin,
     /// A grant was made or revoked.
     Grant,
+    /// An approval was requested.
+    Request,
+    /// The request was approved or refused, or it ended with no answer.
+    Answer,
     /// `hookgate undo` was run.
     Undo,
     /// A kind from a later release.
@@ -175,6 +182,9 @@ pub struct RuleMatch {
     pub position: usize,
     /// The rule is a managed one, so a grant for it needs a reason.
     pub managed: bool,
+    /// The group that may lift it, if the user may not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approvers: Option<String>,
     /// Equal for the same rule on the same action in the same project. It is salted, as an action may hold a password.
     pub fingerprint: Digest,
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::error::{Doing, if_present};
 use crate::head::{Head, HeadFile};
@@ -77,6 +77,14 @@ impl Ledger {
         if let Some(cursor) = cursor.filter(|cursor| lines.head().is_some_and(|head| head.chain == cursor.chain)) {
             lines.skip_segments_before(cursor.seq.saturating_add(1));
         }
+        Ok(lines)
+    }
+
+    /// The lines from the start of the first segment that was written to at or after `time`.
+    pub fn lines_written_since(&self, time: SystemTime) -> Result<Lines, Error> {
+        let mut lines = self.lines()?;
+        let is_recent = |segment: &&Segment| segment.modified.is_none_or(|modified| modified >= time);
+        lines.skip_segments_before(lines.waiting.iter().find(is_recent).map_or(u64::MAX, |segment| segment.first));
         Ok(lines)
     }
 

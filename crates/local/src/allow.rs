@@ -1,22 +1,24 @@
 //! Making and revoking grants, for `hookgate allow`.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, bail, ensure};
+use hookgate_fleet::approval::wire::MAX_REASON_BYTES;
 use hookgate_gate::Grant;
-use hookgate_ledger::{Entry, NoteKind, Record, RecordId, Timestamp, printable};
+use hookgate_ledger::{Entry, NoteKind, Record, RecordId, RuleMatch, Timestamp, printable};
 use hookgate_model::Verdict;
 use hookgate_secrets::Scanner;
 
+use crate::approvals;
 use crate::grant_files::GrantFiles;
 use crate::machine::Machine;
 
 /// A grant for one call that is still unused after this long has been forgotten.
 const ONCE_LASTS: Duration = Duration::from_secs(24 * 60 * 60);
 const LEDGER_WAIT: Duration = Duration::from_secs(5);
-const MAX_REASON_BYTES: usize = 1000;
 
 /// How long a grant lasts.
 #[derive(Clone, Copy)]
@@ -42,6 +44,10 @@ pub fn make(machine: &Machine, record: &Record, term: Term, reason: Option<&str>
     let content =
         entry.content.as_ref().with_context(|| format!("record {id} has been pruned; have the call made again"))?;
     if content.grantable.is_empty() {
+        ensure!(
+            !approvals::is_kept(machine, id),
+            "only another person can get record {id} past its rules; run `hookgate request {id} --reason 'WHY'`"
+        );
         let rules = if entry.rules.is_empty() { "the policy's default".to_owned() } else { entry.rules.join(", ") };
         bail!(
             "no grant can get record {id} past {}. Grants do not lift the gate's own checks, or a managed rule without \
@@ -73,12 +79,11 @@ pub fn make(machine: &Machine, record: &Record, term: Term, reason: Option<&str>
         reason: reason.map(|reason| Scanner::default().redact(reason).into_owned()),
         matches: content.grantable.clone(),
         spent_by: None,
+        approval: None,
     };
 
     let files = GrantFiles::new(machine);
-    for (path, _) in files.read()?.iter().filter(|(_, old)| old.as_ref().is_ok_and(|old| old.has_expired(now))) {
-        files.remove(path)?;
-    }
+    files.remove_expired(now)?;
     // The record comes first, so that no grant is ever in force without one.
     let why = grant.reason.as_ref().map(|reason| format!("; reason: {reason}")).unwrap_or_default();
     note(machine, id, Some(&grant), format!("grant {id} made {lasts}: lifts {}{why}", grant.rules()))?;
@@ -107,22 +112,28 @@ pub fn revoke(machine: &Machine, id: &str) -> anyhow::Result<RecordId> {
 }
 
 fn note(machine: &Machine, id: RecordId, grant: Option<&Grant>, message: String) -> anyhow::Result<()> {
-    let mut rules: Vec<_> = grant.iter().flat_map(|grant| &grant.matches).filter_map(|one| one.rule.clone()).collect();
-    rules.sort();
-    rules.dedup();
-    let mut entry = Entry { grants: vec![id], rules, ..Entry::from_note(NoteKind::Grant, message) };
+    let matches = grant.map_or(&[][..], |grant| &grant.matches);
+    record_note(machine, matches, Entry { grants: vec![id], ..Entry::from_note(NoteKind::Grant, message) })
+}
+
+/// Records the note with the rules of these matches.
+pub(crate) fn record_note(machine: &Machine, matches: &[RuleMatch], note: Entry) -> anyhow::Result<()> {
+    let rules: BTreeSet<_> = matches.iter().filter_map(|one| one.rule.clone()).collect();
+    let mut entry = Entry { rules: rules.into_iter().collect(), ..note };
     Ok(machine.record(&machine.ledger(None), RecordId::random(), &mut entry, Instant::now() + LEDGER_WAIT)?)
+}
+
+/// Whether an agent's session has started this process.
+pub fn is_run_by_agent() -> bool {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    // An editor's extension sets `CLAUDECODE` in the user's own terminal too.
+    is_set("AI_AGENT") || is_set("CLAUDE_CODE_CHILD_SESSION") || (is_set("CLAUDECODE") && !io::stdin().is_terminal())
 }
 
 /// The gate refuses this command where it can see it. This stops a program of the agent's that the gate cannot read.
 fn ensure_not_an_agent() -> anyhow::Result<()> {
-    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    // An editor's extension sets `CLAUDECODE` in the user's own terminal too.
-    let is_agent = is_set("AI_AGENT")
-        || is_set("CLAUDE_CODE_CHILD_SESSION")
-        || (is_set("CLAUDECODE") && !io::stdin().is_terminal());
     ensure!(
-        !is_agent,
+        !is_run_by_agent(),
         "only the user can change grants, and this was started from an agent's session; run it in a terminal of your own"
     );
     Ok(())

@@ -5,14 +5,15 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
 
-use hookgate_gate::{Grant, GrantStore};
-use hookgate_ledger::{RecordId, quoted};
+use hookgate_gate::{Grant, GrantStore, Refusal, Requester};
+use hookgate_ledger::{Entry, RecordId, Timestamp, quoted};
 use hookgate_platform::{Readers, create_private_dir, private_file, sync_dir, write_atomic};
 
+use crate::approvals;
 use crate::machine::Machine;
 
 const EXTENSION: &str = "json";
-const SALT_BYTES: usize = 32;
+const KEY_BYTES: usize = 32;
 
 /// The folder is locked from the first time that it is read until this is dropped, so that of two hooks that race for
 /// a grant, the second finds it spent.
@@ -35,7 +36,7 @@ impl<'a> GrantFiles<'a> {
         Self { is_read_only: true, ..Self::new(machine) }
     }
 
-    fn folder(&self) -> PathBuf {
+    pub(crate) fn folder(&self) -> PathBuf {
         self.machine.state_dir.join("grants")
     }
 
@@ -43,7 +44,7 @@ impl<'a> GrantFiles<'a> {
         self.folder().join(format!("{id}.{EXTENSION}"))
     }
 
-    fn lock(&self) -> io::Result<()> {
+    pub(crate) fn lock(&self) -> io::Result<()> {
         if !self.is_read_only && self.lock.get().is_none() {
             let file = private_file().write(true).create(true).truncate(false).open(self.folder().join("lock"))?;
             file.lock()?;
@@ -75,25 +76,31 @@ impl<'a> GrantFiles<'a> {
         sync_dir(&self.folder())
     }
 
+    pub(crate) fn remove_expired(&self, now: Timestamp) -> io::Result<()> {
+        let mut expired =
+            self.read()?.into_iter().filter(|(_, old)| old.as_ref().is_ok_and(|old| old.has_expired(now)));
+        expired.try_for_each(|(path, _)| self.remove(&path))
+    }
+
     pub fn remove(&self, path: &Path) -> io::Result<()> {
         self.lock()?;
         fs::remove_file(path)?;
         sync_dir(&self.folder())
     }
 
-    /// The salt is among the keys, which the agent may not read.
-    fn read_or_make_salt(&self) -> io::Result<Vec<u8>> {
+    /// Random bytes among the keys, which the agent may not read.
+    pub(crate) fn read_or_make_key(&self, name: &str) -> io::Result<Vec<u8>> {
         let folder = self.machine.state_dir.join("keys");
-        let path = folder.join("grants.salt");
+        let path = folder.join(name);
         match fs::read(&path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound && !self.is_read_only => {}
             read => return read,
         }
-        let mut salt = [0; SALT_BYTES];
-        getrandom::fill(&mut salt).map_err(io::Error::other)?;
+        let mut key = [0; KEY_BYTES];
+        getrandom::fill(&mut key).map_err(io::Error::other)?;
         create_private_dir(&folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-        draft.write_all(&salt)?;
+        draft.write_all(&key)?;
         draft.as_file().sync_all()?;
         // If another hook has made one meanwhile, that is the one to use.
         let _ = draft.persist_noclobber(&path);
@@ -104,11 +111,27 @@ impl<'a> GrantFiles<'a> {
 /// What cannot be read lifts nothing, and `hookgate allow --list` reports it.
 impl GrantStore for GrantFiles<'_> {
     fn salt(&self) -> Option<Vec<u8>> {
-        self.read_or_make_salt().ok()
+        self.read_or_make_key("grants.salt").ok()
     }
 
     fn grants(&self) -> Vec<Grant> {
         self.read().into_iter().flatten().filter_map(|(_, grant)| grant.ok()).collect()
+    }
+
+    fn requester(&self) -> Option<Requester> {
+        let access = approvals::read_access(&self.machine.approval_access_file()).ok()?;
+        Some(Requester { host: access.host(), account: self.machine.account.name.clone() })
+    }
+
+    fn keep_refusal(&self, refusal: &Refusal) -> Result<(), String> {
+        let kept = if self.is_read_only { Ok(()) } else { approvals::keep(self.machine, refusal) };
+        kept.map_err(|cause| cause.to_string())
+    }
+
+    fn uses(&self, approval: RecordId, since: Timestamp) -> Option<Vec<Entry>> {
+        let mut records = approvals::records_of(self.machine, approval, since).ok()?;
+        records.retain(|record| record.note.is_none());
+        Some(records)
     }
 
     fn options(&self) -> String {

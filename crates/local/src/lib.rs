@@ -6,6 +6,7 @@
 //! - [`shell_prefix::run`] is the shell wrapper, which governs the output that no hook sees.
 //! - [`output_files::OutputFiles`] stores originals and full outputs for both.
 //! - [`allow`] makes and revokes grants, and [`grant_files::GrantFiles`] keeps them.
+//! - [`approvals`] keeps refused calls for `hookgate request`, and records what becomes of them.
 //! - [`secret_sources::LocalSources`] tells the gate which values are secrets on this machine.
 //! - [`replay`] decides the calls in the ledger, or in transcripts, again.
 //!
@@ -22,6 +23,7 @@
 //! ```
 
 pub mod allow;
+pub mod approvals;
 pub mod checked_client;
 pub mod grant_files;
 mod history;

@@ -5,9 +5,10 @@ use std::path::{self, Path, PathBuf};
 use std::time::Instant;
 
 use hookgate_actions::{Environment, HostMachine, RealFileSystem};
+use hookgate_fleet::approval::wire::ACCESS_FILE;
 use hookgate_ledger::{DEFAULT_RETENTION, Entry, Ledger, Prune, Pruned, RecordId};
 use hookgate_model::ClientVersion;
-use hookgate_platform::{Account, host_name, temp_dirs, user_policy_path};
+use hookgate_platform::{Account, host_name, managed_policy_path, temp_dirs, user_policy_path};
 use hookgate_policy::{LayerKind, Locations, Policy, PolicyError, compiled_path};
 
 pub struct Machine {
@@ -31,6 +32,12 @@ impl Machine {
     /// The same for `decide`, which lets through the repair of a user's or a project's layer that does not load.
     pub fn policy_for_gate(&self, project: Option<&Path>) -> Result<Policy, PolicyError> {
         Policy::load_for_gate(&self.locations(project))
+    }
+
+    /// The file that tells any account how to ask for an approval. It is as protected as the policy beside it.
+    pub fn approval_access_file(&self) -> PathBuf {
+        let policy = self.named_policy.as_deref().unwrap_or(managed_policy_path());
+        path::absolute(policy).unwrap_or_else(|_| policy.to_owned()).with_file_name(ACCESS_FILE)
     }
 
     /// Without the policy that sets the retention, nothing is removed.

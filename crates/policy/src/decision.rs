@@ -1,7 +1,7 @@
 //! A verdict, with what is behind it.
 
 use hookgate_model::Verdict;
-use hookgate_rules::Rule;
+use hookgate_rules::{Override, Rule};
 
 use crate::Layer;
 
@@ -13,10 +13,15 @@ pub struct Ground<'a> {
     pub rule: Option<&'a Rule>,
 }
 
-impl Ground<'_> {
+impl<'a> Ground<'a> {
     /// Whether the user may lift it with a grant.
     pub fn is_grantable(&self) -> bool {
-        !self.layer.binds_user || self.rule.is_some_and(|rule| rule.r#override.is_some())
+        !self.layer.binds_user || self.rule.is_some_and(|rule| rule.r#override == Some(Override::User))
+    }
+
+    /// The group whose members may lift it for someone else.
+    pub fn approvers(&self) -> Option<&'a str> {
+        self.rule.filter(|_| self.layer.binds_user)?.r#override.as_ref()?.approvers()
     }
 }
 

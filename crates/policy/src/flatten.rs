@@ -52,8 +52,9 @@ fn merged(layer: &Layer, texts: &[(&Source, String)], undo: hookgate_rules::Undo
         ("audit", retention),
         ("undo", Some(undo_table(undo)).filter(|table| !table.is_empty()).map(Value::from)),
         ("fleet", Some(table([("upload_content", Some(layer.uploads_content().into()))]).into())),
-        // An older hookgate knows neither key, so they are written only where they are used.
+        // An older hookgate knows none of these keys, so they are written only where they are used.
         ("contact", layer.contact().map(Value::from)),
+        ("approval", layer.approval_keys().next().map(|_| table([("keys", Some(list(layer.approval_keys())))]).into())),
         ("adjust", (!adjustments.is_empty()).then(|| adjustments.into())),
         ("rule", Some(rules.into())),
         ("exception", Some(exceptions.into())),

@@ -173,6 +173,11 @@ impl Layer {
         self.sources.iter().find_map(|source| source.rules.head.contact.as_deref())
     }
 
+    /// The public keys whose grants lift its rules that have `approvers`.
+    pub fn approval_keys(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().flat_map(|source| &source.rules.head.approval.keys).map(String::as_str)
+    }
+
     pub(crate) fn retention(&self) -> Option<u64> {
         self.sources.iter().find_map(|source| source.rules.head.audit.retention)
     }

@@ -1,9 +1,9 @@
 //! Finding one record, and the other records of the same tool call.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hookgate_ledger::{Digest, Entry, Ledger, Record};
-use hookgate_model::Event;
+use hookgate_model::{Event, Verdict};
 use memchr::memmem::Finder;
 
 use crate::{Error, Filter, Matcher, Summary};
@@ -29,8 +29,40 @@ pub fn find(ledger: &Ledger, id: &str) -> Result<Record, Error> {
     found.ok_or_else(|| Error::NoRecord(id.into()))
 }
 
-/// Every record of the call that `anchor` belongs to, in order.
+/// Every record of the call that `anchor` belongs to, in order. If an approval was requested, the story has the refusal,
+/// each step, and the call that was let through.
 pub fn story(ledger: &Ledger, anchor: Record) -> Result<Vec<Record>, Error> {
+    let mut story = of_one_call(ledger, anchor)?;
+    for step in approval_steps(ledger, &story)? {
+        if !story.iter().any(|known| known.id == step.id) {
+            story.extend(of_one_call(ledger, step)?);
+        }
+    }
+    story.sort_by_key(|record| record.seq);
+    Ok(story)
+}
+
+/// The records of the approvals that these records have a part in, with the refusals that they were requested for.
+fn approval_steps(ledger: &Ledger, call: &[Record]) -> Result<Vec<Record>, Error> {
+    if !call.iter().any(|record| record.entry.approval.is_some() || record.entry.verdict.is_some_and(Verdict::objects))
+    {
+        return Ok(Vec::new());
+    }
+    let (mut lines, literal, mut steps) = (ledger.lines()?, Finder::new(r#""approval":""#), Vec::new());
+    while let Some(line) = lines.next_line()? {
+        steps.extend(literal.find(line).and_then(|_| Record::parse(line).ok()));
+    }
+    let is_own = |step: &&Record| call.iter().any(|own| own.id == step.id || step.entry.grants.contains(&own.id));
+    let approvals: HashSet<_> = steps.iter().filter(is_own).filter_map(|step| step.entry.approval).collect();
+    steps.retain(|step| step.entry.approval.is_some_and(|id| approvals.contains(&id)));
+    let notes = steps.iter().filter(|step| step.entry.note.is_some());
+    let refusals: HashSet<_> = notes.flat_map(|note| note.entry.grants.clone()).collect();
+    // A refusal may have been pruned.
+    steps.extend(refusals.iter().filter_map(|id| find(ledger, &id.to_string()).ok()));
+    Ok(steps)
+}
+
+fn of_one_call(ledger: &Ledger, anchor: Record) -> Result<Vec<Record>, Error> {
     let mut call = anchor.entry.tool_use_id.clone();
     if call.is_none() && is_event(&anchor.entry, &Event::PermissionRequest) {
         each_in_session(ledger, &anchor.entry, |record, its_call| {

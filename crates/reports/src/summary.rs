@@ -55,7 +55,8 @@ impl Summary for Entry {
             (objects && !self.enforced).then(|| "not enforced".into()),
             self.trial.as_ref().map(|trial| format!("on trial: {} by {}", trial.verdict, trial.rules.join(", "))),
             (!self.exceptions.is_empty()).then(|| "exception used".into()),
-            (!self.grants.is_empty() && self.note.is_none()).then(|| "grant used".into()),
+            (!self.grants.is_empty() && self.note.is_none())
+                .then(|| if self.approval.is_some() { "approval used" } else { "grant used" }.into()),
             self.unattended.then(|| "nobody to ask".into()),
             (!self.exposures.is_empty()).then(|| "secret seen".into()),
             self.output_change().map(|_| "output changed".into()),

@@ -20,7 +20,7 @@ pub(crate) struct AdjustmentTable {
     /// Their new verdict: deny, ask, or allow to switch them off.
     #[schemars(with = "Option<crate::verdict_name::VerdictName>")]
     pub verdict: Option<Spanned<Verdict>>,
-    /// Who may lift them with `hookgate allow`, if the policy is managed.
+    /// Who may lift them with `hookgate allow` or `hookgate request`, if the policy is managed.
     pub r#override: Option<Override>,
 }
 
@@ -34,13 +34,18 @@ pub struct Adjustment {
     pub span: Range<usize>,
 }
 
-/// Their order never matters: an id outranks a glob, and among equals the strictest verdict wins.
+/// Their order never matters: an id outranks a glob, and among equals the strictest verdict or `override` wins.
 pub(crate) fn apply(adjustments: &[Adjustment], rule: &mut Rule) {
     if !rule.objects() {
         return;
     }
     let own: Vec<_> = adjustments.iter().filter(|adjustment| rule.is_in(&adjustment.rules)).collect();
-    rule.r#override = own.iter().find_map(|adjustment| adjustment.r#override).or(rule.r#override);
+    let overrides = own
+        .iter()
+        .filter_map(|adjustment| Some((adjustment.rules.spells_out(&rule.id), adjustment.r#override.as_ref()?)));
+    if let Some((_, chosen)) = overrides.max() {
+        rule.r#override = Some(chosen.clone());
+    }
     let ranked = own.iter().filter_map(|adjustment| Some((adjustment.rules.spells_out(&rule.id), adjustment.verdict?)));
     if let Some((_, verdict)) = ranked.max() {
         // As an `allow` rule it would put what it used to stop on the allow-list.

@@ -146,7 +146,7 @@ table_with_conditions! {
         pub trial_until: Option<crate::Day>,
         /// Whether a deny or ask holds where a variable could have a value that matches. True if left out.
         pub match_unknown: Option<bool>,
-        /// Who may lift it with `hookgate allow`, if the policy is managed. Left out: nobody.
+        /// Who may lift it with `hookgate allow` or `hookgate request`, if the policy is managed. Left out: nobody.
         pub r#override: Option<crate::Override>,
         /// A name that the session gets once a call that meets the conditions has passed. The rule then needs no verdict.
         pub mark: Option<String>,

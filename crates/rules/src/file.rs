@@ -57,6 +57,8 @@ struct PolicyFile {
     fleet: Fleet,
     #[serde(default, rename = "signing")]
     _signing: crate::Signing,
+    #[serde(default)]
+    approval: crate::Approval,
 }
 
 /// The format's JSON Schema, for editors.
@@ -91,6 +93,7 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<(Head, Vec<(Rule, Examples
         audit: parsed.audit,
         undo: parsed.undo,
         fleet: parsed.fleet,
+        approval: parsed.approval,
     };
     Ok((head, rules))
 }

@@ -24,6 +24,7 @@ pub struct Head {
     pub audit: Audit,
     pub undo: crate::Undo,
     pub fleet: Fleet,
+    pub approval: crate::Approval,
 }
 
 pub fn digest(bytes: &[u8]) -> [u8; 32] {

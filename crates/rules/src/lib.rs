@@ -73,7 +73,7 @@ pub use history::HistoryKeys;
 pub use include::Include;
 pub use layout::Damaged;
 pub use options::{Audit, Fleet, Output, SecretPattern, Switch, Undo};
-pub use overrides::Override;
+pub use overrides::{Approval, Override};
 pub use patterns::Patterns;
 pub use regexp::Regexp;
 pub use rule::{Exception, Rule};

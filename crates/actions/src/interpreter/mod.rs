@@ -48,6 +48,7 @@ use hookgate_shell::{Command, Connector, Dialect, Item, Kind, LimitError, List, 
 
 pub use self::printed::{is_short, may_select_secrets};
 pub use self::remote_deletes::{deleting_mutation, says_delete};
+pub(crate) use self::scripts::{TOO_LARGE, plan_as_text, settings_values};
 use self::variables::{CWD, Variables};
 use crate::collector::{Collector, ITEM_COST};
 use crate::facts::Epoch;

@@ -1,6 +1,6 @@
 //! `hookgate enroll`: trades an enrolment token for this machine's own credentials.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +11,8 @@ use hookgate_fleet::PublicKey;
 use hookgate_ledger::printable;
 use serde_json::json;
 
-use crate::{terminal, text_file};
+use crate::terminal;
+use crate::text_file::read_argument;
 
 /// Join a fleet, and pin the key that its bundles are signed with. Run as an administrator
 #[derive(clap::Args)]
@@ -46,8 +47,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let public_keys = args.public_key.iter().map(|key| public_key(key)).collect::<anyhow::Result<_>>()?;
-    let authorities = args.ca_cert.as_deref().map(read_text).transpose()?;
-    let token = read_text(&args.token_file)?;
+    let authorities = args.ca_cert.as_deref().map(read_argument).transpose()?;
+    let token = read_argument(&args.token_file)?;
     ensure!(is_token(&token), "{} does not hold a token", args.token_file.display());
     let (server, name) = (args.server.clone(), args.name.clone());
     let request = EnrollRequest { server, token, public_keys, authorities, name, force: args.force };
@@ -71,12 +72,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 fn public_key(given: &str) -> anyhow::Result<PublicKey> {
     let file = Path::new(given);
     if file.is_file() {
-        return read_text(file)?.parse().context("--public-key");
+        return read_argument(file)?.parse().context("--public-key");
     }
     given.parse().context("--public-key names no file")
-}
-
-fn read_text(file: &Path) -> anyhow::Result<String> {
-    let text = if file == "-" { text_file::read_from(io::stdin()) } else { text_file::read(file) };
-    Ok(text.with_context(|| format!("cannot read {}", file.display()))?.trim().to_owned())
 }

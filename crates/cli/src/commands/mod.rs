@@ -7,11 +7,13 @@ mod completions;
 mod doctor;
 mod enroll;
 mod events;
+mod fleet;
 pub mod hook;
 mod install;
 mod man;
 mod options;
 mod policy;
+mod request;
 mod settings;
 mod shell_prefix;
 mod sync;
@@ -41,6 +43,7 @@ enum Command {
     Uninstall(uninstall::Args),
     Check(check::Args),
     Allow(allow::Args),
+    Request(request::Args),
     Undo(undo::Args),
     Doctor(doctor::Args),
     Policy(policy::Args),
@@ -49,6 +52,7 @@ enum Command {
     Settings(settings::Args),
     Enroll(enroll::Args),
     Sync(sync::Args),
+    Fleet(fleet::Args),
     Events(events::Args),
     Hook(hook::Args),
     ShellPrefix(shell_prefix::Args),
@@ -63,6 +67,7 @@ impl Cli {
             Command::Uninstall(args) => uninstall::run(&args),
             Command::Check(args) => check::run(&args),
             Command::Allow(args) => allow::run(&args),
+            Command::Request(args) => request::run(&args),
             Command::Undo(args) => undo::run(&args),
             Command::Doctor(args) => doctor::run(&args),
             Command::Policy(args) => policy::run(&args),
@@ -71,6 +76,7 @@ impl Cli {
             Command::Settings(args) => settings::run(&args),
             Command::Enroll(args) => enroll::run(&args),
             Command::Sync(args) => sync::run(&args),
+            Command::Fleet(args) => fleet::run(&args),
             Command::Events(args) => events::run(&args),
             Command::Hook(_) => hook::run(),
             Command::ShellPrefix(args) => shell_prefix::run(args),

@@ -143,6 +143,7 @@ impl<'a> Deployment<'a> {
             let others = Document::parse(&others).map(|document| document.settings().clone()).unwrap_or_default();
             files.extend(wrapper::add(self.root, Scope::Managed, &endpoint, &others, &mut settings)?);
         }
+        files.extend(super::request::access_file(self.membership, load(manifest).ok().as_ref())?);
         files.push(plain(Os::current().drop_in().as_ref(), serde_json::to_string_pretty(&settings)? + "\n"));
         if let Some(overrides) = overrides {
             files.push(plain(&override_path(), serde_json::to_string_pretty(&overrides)? + "\n"));

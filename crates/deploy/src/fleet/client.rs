@@ -92,7 +92,17 @@ impl Client {
         self.body_of(self.post(wire::LEAVE).send_empty()).map(drop)
     }
 
-    fn get(&self, path: &str) -> anyhow::Result<String> {
+    /// Tried once only.
+    pub fn send(&self, path: &str, content_type: &str, body: &[u8]) -> anyhow::Result<String> {
+        self.body_of(self.post(path).content_type(content_type).send(body))
+    }
+
+    /// For a request that changes nothing when it is repeated.
+    pub fn send_with_retries(&self, path: &str, content_type: &str, body: &[u8]) -> anyhow::Result<String> {
+        self.with_retries(|| self.post(path).content_type(content_type).send(body))
+    }
+
+    pub fn get(&self, path: &str) -> anyhow::Result<String> {
         self.with_retries(|| {
             self.agent.get(format!("{}{path}", self.server)).header("Authorization", &self.authorization).call()
         })
@@ -103,7 +113,6 @@ impl Client {
     }
 
     fn with_retries(&self, send: impl Fn() -> Result<Response<Body>, ureq::Error>) -> anyhow::Result<String> {
-        let is_transient = |status: StatusCode| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         for delay in RETRY_DELAYS {
             match send() {
                 Ok(response) if !is_transient(response.status()) => return self.body_of(Ok(response)),
@@ -117,18 +126,28 @@ impl Client {
         // Only the error's text is kept. A broken pipe among its causes would be taken for a closed stdout, and ignored.
         let route = if self.proxy.is_some() { " through the proxy" } else { "" };
         let unreachable =
-            |error: ureq::Error| anyhow!("cannot reach {}{route}: {error}{}", self.server, advice(&error));
+            |error: ureq::Error| Unavailable(format!("cannot reach {}{route}: {error}{}", self.server, advice(&error)));
         let mut response = sent.map_err(unreachable)?;
         let text = response.body_mut().read_to_string().map_err(unreachable)?;
         if response.status().is_success() {
             return Ok(text);
         }
         let why = serde_json::from_str(&text).map_or_else(|_| response.status().to_string(), |Refusal { error }| error);
-        bail!("{} refused: {}", self.server, printable(&why))
+        let message = format!("{} refused: {}", self.server, printable(&why));
+        Err(if is_transient(response.status()) { Unavailable(message).into() } else { anyhow!(message) })
     }
 }
 
-fn parsed<T: serde::de::DeserializeOwned>(text: &str) -> anyhow::Result<T> {
+/// A failure that may pass by itself.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unavailable(String);
+
+fn is_transient(status: StatusCode) -> bool {
+    status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
+}
+
+pub fn parsed<T: serde::de::DeserializeOwned>(text: &str) -> anyhow::Result<T> {
     serde_json::from_str(text).context("the answer is not hookgate-server's")
 }
 

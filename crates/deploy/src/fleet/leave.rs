@@ -66,7 +66,12 @@ pub fn leave(root: &Root) -> anyhow::Result<LeaveReport> {
         paths =
             vec![Os::current().drop_in().into(), wrapper::path(Scope::Managed)?, compiled_path(policy), policy.into()];
     }
-    paths.extend([override_path(), CLIENT_AUTHORITIES.into(), Os::current().headers_helper().into()]);
+    paths.extend([
+        override_path(),
+        super::request::access_path(),
+        CLIENT_AUTHORITIES.into(),
+        Os::current().headers_helper().into(),
+    ]);
     let mut removed = paths.iter().map(|path| root.locate(path)).collect::<anyhow::Result<Vec<_>>>()?;
     removed.retain(|file| file.exists());
     for file in &removed {

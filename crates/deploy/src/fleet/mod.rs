@@ -1,5 +1,6 @@
 //! A machine's side of the fleet: joining it, applying its bundles, uploading ledgers, and leaving it.
 
+pub mod api;
 mod apply;
 mod client;
 pub mod enroll;
@@ -8,6 +9,7 @@ pub(crate) mod leave;
 mod membership;
 mod proxy;
 pub mod reader;
+pub mod request;
 mod resolver;
 pub mod signing;
 mod signing_options;

@@ -58,6 +58,10 @@ pub fn sign(request: &SignRequest<'_>, key: &SecretKey) -> anyhow::Result<Signed
     let text = signing_options::without_table(written.flatten()?)?;
     // Loaded as a host will load it.
     let policy = Policy::from_text(&request.policy.display().to_string(), &text)?;
+    ensure!(
+        !policy.base().approval_keys().any(|granting| granting.parse() == Ok(key.public())),
+        "`[approval] keys` names the key that signs bundles; give it the server's, from `hookgate fleet grant-key`"
+    );
 
     let (mut settings, mut advisories) = (BTreeMap::new(), BTreeSet::new());
     for (os, binary) in

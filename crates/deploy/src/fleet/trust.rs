@@ -41,12 +41,14 @@ pub fn added_by_environment() -> anyhow::Result<Option<String>> {
 
 /// The file that makes the client trust the server, if that takes more than the system's store.
 pub fn client_file(membership: &Membership) -> anyhow::Result<Option<SupportFile>> {
-    let Some(private) = membership.private_authorities().filter(|_| Os::current() == Os::Linux) else {
-        return Ok(None);
-    };
-    // Written anew, since everyone can read this file and the one that was given may hold a private key too.
-    let text: String = certificates(private)?.iter().map(|certificate| pem(certificate.der())).collect();
-    Ok(Some(SupportFile { path: CLIENT_AUTHORITIES.into(), bytes: text.into(), is_program: false }))
+    let text = for_everyone(membership)?.filter(|_| Os::current() == Os::Linux);
+    Ok(text.map(|text| SupportFile { path: CLIENT_AUTHORITIES.into(), bytes: text.into(), is_program: false }))
+}
+
+/// The private authorities as PEM. It is written anew, since the file that was given may hold a private key too.
+pub fn for_everyone(membership: &Membership) -> anyhow::Result<Option<String>> {
+    let private = membership.private_authorities().map(certificates).transpose()?;
+    Ok(private.map(|all| all.iter().map(|certificate| pem(certificate.der())).collect()))
 }
 
 fn certificates(pem: &str) -> anyhow::Result<Vec<Certificate<'static>>> {

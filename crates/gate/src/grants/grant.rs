@@ -1,9 +1,12 @@
 //! A grant, and the store that the gate's caller keeps grants in.
 
-use hookgate_ledger::{RecordId, RuleMatch};
+use hookgate_fleet::approval::SignedGrant;
+use hookgate_ledger::{Entry, RecordId, RuleMatch};
 use hookgate_model::{Event, Request};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use super::{Refusal, Requester};
 
 /// A user's leave for the calls that match one record's objections.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +22,9 @@ pub struct Grant {
     pub reason: Option<String>,
     pub matches: Vec<RuleMatch>,
     pub spent_by: Option<Spender>,
+    /// Set if a second person gave it. The user can edit the other fields, so then only these signed terms lift a rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<SignedGrant>,
 }
 
 /// The call that has used up a grant for one call.
@@ -50,7 +56,22 @@ pub trait GrantStore {
     }
 
     /// For a replay: the record of the call, whose grants count again.
-    fn replayed(&self) -> Option<&hookgate_ledger::Entry> {
+    fn replayed(&self) -> Option<&Entry> {
+        None
+    }
+
+    /// `None` where no approval can be requested.
+    fn requester(&self) -> Option<Requester> {
+        None
+    }
+
+    /// Keeps a refused call for `hookgate request`. The error is a cause.
+    fn keep_refusal(&self, _: &Refusal) -> Result<(), String> {
+        Err("there is no store".to_owned())
+    }
+
+    /// The records of the calls that this approval has let through since then. `None` if they cannot be read.
+    fn uses(&self, _approval: RecordId, _since: Timestamp) -> Option<Vec<Entry>> {
         None
     }
 }

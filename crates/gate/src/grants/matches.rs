@@ -2,10 +2,10 @@
 
 use std::cell::LazyCell;
 
-use hookgate_actions::{Action, Fact, Names, TracedAction, surroundings};
+use hookgate_actions::{Action, Fact, TracedAction, surroundings};
 use hookgate_ledger::{Digest, RuleMatch};
 use hookgate_model::{Request, Verdict, Want};
-use hookgate_policy::Ground;
+use hookgate_policy::{Ground, Rule};
 use serde_json::{Value, json};
 
 use crate::scrub::Scrubber;
@@ -59,22 +59,23 @@ pub(super) fn objections<'p>(
         });
         let words = action.action.to_string();
         let identity = identity.unwrap_or_else(|| json!([*whole_call, words, action.identity()]));
-        let facts = facts(context, action, ground);
+        let facts: Vec<_> = bound_facts(action, ground.rule).map(|fact| action.fact(fact, context.host)).collect();
         let fingerprint =
             Digest::of(json!([salt, context.host.project(), rule, identity, facts]).to_string().as_bytes());
         let (action, managed) = (scrubber.derived_text(&words), ground.layer.binds_user);
-        Found { verdict, ground, matched: RuleMatch { rule, action, position, managed, fingerprint } }
+        let approvers = ground.approvers().map(str::to_owned);
+        Found { verdict, ground, matched: RuleMatch { rule, action, position, managed, approvers, fingerprint } }
     });
     found.collect()
 }
 
 /// The facts that the rule asks about, and the one that tells the program its target. A grant for a test cluster must
 /// not hold once the context has been switched to production.
-fn facts(context: &Context<'_>, action: &TracedAction, ground: Ground<'_>) -> Vec<Vec<Names>> {
+pub(super) fn bound_facts(action: &TracedAction, rule: Option<&Rule>) -> impl Iterator<Item = Fact> {
     let asked =
-        ground.rule.iter().flat_map(|rule| &rule.conditions.when).flat_map(|when| when.facts()).map(|(fact, _)| fact);
+        rule.into_iter().flat_map(|rule| &rule.conditions.when).flat_map(|when| when.facts()).map(|(fact, _)| fact);
     let targets = TARGETS.iter().filter(|(programs, _)| programs.split(' ').any(|program| action.runs(program)));
-    asked.chain(targets.map(|(_, fact)| *fact)).map(|fact| action.fact(fact, context.host)).collect()
+    asked.chain(targets.map(|(_, fact)| *fact))
 }
 
 fn runs_elsewhere(judgement: &Judgement<'_>) -> bool {

@@ -1,17 +1,27 @@
-//! What the user is told of grants. None of it goes to the model.
+//! What the user is told of grants. The model is told only of `hookgate request`.
 
+use hookgate_fleet::approval::Terms;
 use hookgate_ledger::{RecordId, RuleMatch, printable};
 use hookgate_policy::Ground;
 
 use crate::{Context, message};
 
-pub(super) fn offer(context: &Context<'_>, matches: &[RuleMatch]) -> String {
+/// `matches` are what the user can lift, and `request` says how to ask for the rest.
+pub(super) fn offer(context: &Context<'_>, matches: &[RuleMatch], request: Option<&str>) -> String {
     let reason = if matches.iter().any(|one| one.managed) { " --reason 'WHY'" } else { "" };
     let (id, options) = (context.id, context.grants.options());
-    format!(
-        "hookgate record {id}. To allow this, run `hookgate allow {id} --once{reason}{options}` in a terminal of your \
-         own. In place of `--once` it takes `--for 1h` or `--project`."
-    )
+    let what = if request.is_some() { "For its other rules" } else { "To allow this" };
+    let allow = (!matches.is_empty()).then(|| {
+        format!(
+            "{what}, run `hookgate allow {id} --once{reason}{options}` in a terminal of your own. In place of `--once` \
+             it takes `--for 1h` or `--project`."
+        )
+    });
+    format!("hookgate record {id}. {}", Vec::from_iter(request.into_iter().chain(allow.as_deref())).join(" "))
+}
+
+pub(super) fn no_approval(id: RecordId, ground: Ground<'_>, cause: &str) -> String {
+    format!("hookgate record {id}. No approval can be requested: {cause}. {}", message::how_to_lift(ground))
 }
 
 /// For a call that no grant can let through. `obstacle` is the rule or the default that is in the way, if one is.
@@ -20,6 +30,8 @@ pub(super) fn no_offer(id: RecordId, obstacle: Option<Ground<'_>>) -> String {
     format!("hookgate record {id}.{}", advice.unwrap_or_default())
 }
 
-pub(super) fn used(grant: RecordId, rules: &str) -> String {
-    format!("hookgate lifted {} for this call, by the grant {grant}.", printable(rules))
+pub(super) fn used(grant: RecordId, rules: &str, terms: Option<&Terms>) -> String {
+    let approvers =
+        terms.map(|terms| format!(", which {} approved", terms.approvers.join(" and "))).unwrap_or_default();
+    format!("hookgate lifted {} for this call, by the grant {grant}{}.", printable(rules), printable(&approvers))
 }

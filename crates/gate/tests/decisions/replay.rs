@@ -79,7 +79,7 @@ fn the_report_groups_changes_by_rule_with_the_most_frequent_first() {
     let changes = vec![change(Some("a"), 5, &["1", "2", "3"]), change(None, 1, &["x"])];
     assert_eq!(
         report,
-        ReplayReport { evaluated: 7, changed: 6, not_evaluated: 1, reasons: [("why", 1)].into(), changes }
+        ReplayReport { evaluated: 7, changed: 6, not_evaluated: 1, reasons: [("why".to_owned(), 1)].into(), changes }
     );
 }
 

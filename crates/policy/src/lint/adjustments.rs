@@ -1,6 +1,7 @@
 //! Lists of rule ids that name nothing, and keys about grants that have no effect.
 
-use hookgate_rules::{PolicyError, Rule, RuleIds, RuleSet, closest};
+use hookgate_model::Event;
+use hookgate_rules::{Override, PolicyError, Rule, RuleIds, RuleSet, closest};
 
 use super::{Problem, problem};
 use crate::{Layer, LayerKind, Source, packs};
@@ -15,7 +16,8 @@ pub(super) fn findings(layer: &Layer, source: &Source) -> Vec<PolicyError> {
     for adjustment in adjustments {
         let fix = "[[adjust]] changes the rules of included packs; change a rule of your own where it is written";
         let found = unmatched(&adjustment.rules, &guards, "no pack of this layer denies or asks with a rule", fix);
-        findings.extend(found.into_iter().map(|(what, fix)| source.error(&adjustment.span, what).help(fix)));
+        let found = found.into_iter().chain(adjustment.r#override.as_ref().and_then(|own| idle_approvers(layer, own)));
+        findings.extend(found.map(|(what, fix)| source.error(&adjustment.span, what).help(fix)));
     }
     if layer.kind == LayerKind::Project && source.rules.head.contact.is_some() {
         let error = PolicyError::new(&source.name, "`contact` has no effect in a project's policy");
@@ -39,9 +41,30 @@ pub(super) fn unmatched(ids: &RuleIds, rules: &[&Rule], what: &str, fix: &str) -
     problems
 }
 
-pub(super) fn needless_override(rule: &Rule) -> Option<Problem> {
-    let is_grantable = rule.objects() && rule.covered_events().iter().any(|event| event.spec().takes_grants());
-    (rule.r#override.is_some() && !is_grantable).then(|| {
-        problem("has an `override`, and stops no tool call or prompt that a grant could let through", "take it out")
+pub(super) fn needless_override(layer: &Layer, rule: &Rule) -> Option<Problem> {
+    let own = rule.r#override.as_ref()?;
+    let (takes_it, what): (fn(&Event) -> bool, _) = match own {
+        Override::User => (|event| event.spec().takes_grants(), "tool call or prompt"),
+        Override::Approvers(_) => (|event| event.spec().tool_gate, "tool call"),
+    };
+    if rule.objects() && rule.covered_events().iter().any(takes_it) {
+        return idle_approvers(layer, own);
+    }
+    Some(problem(format!("has an `override`, and stops no {what} that a grant could let through"), "take it out"))
+}
+
+fn idle_approvers(layer: &Layer, own: &Override) -> Option<Problem> {
+    own.approvers()?;
+    if layer.kind != LayerKind::Managed {
+        return Some(problem(
+            "has `approvers`, but the user can lift any rule of this layer",
+            "move it to the managed policy",
+        ));
+    }
+    layer.approval_keys().next().is_none().then(|| {
+        problem(
+            "has `approvers`, but no approval counts, as the policy names no key that may grant",
+            "add an `[approval]` table whose `keys` has the line that `hookgate fleet grant-key` prints",
+        )
     })
 }

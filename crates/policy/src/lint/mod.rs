@@ -119,7 +119,7 @@ impl Linter<'_> {
                 .iter()
                 .find_map(|unless| exemption_problem(self.agent, unless, &rule.covered_events(), &rule.conditions))
                 .map(|(what, fix)| problem(format!("has an `unless` that {what}"), fix)),
-            adjustments::needless_override(rule),
+            adjustments::needless_override(self.layer, rule),
             self.history_problem(rule),
             self.outranked(rule),
             self.void_allow(rule),

@@ -1,5 +1,7 @@
 //! Script files: which are read, and in what language.
 
+use std::ops::Range;
+
 use hookgate_model::text;
 use hookgate_scripts::{MAX_FILE_BYTES, holds_settings, text_of};
 use hookgate_shell::Dialect;
@@ -18,7 +20,7 @@ use crate::{FileSystem, ScriptSource, marks, paths};
 /// Enough of a file to tell a script from a compiled program.
 const HEAD_BYTES: usize = 128;
 /// Stands in an observation for the text of a file that is too large. A text has no NUL.
-const TOO_LARGE: &str = "\0";
+pub(crate) const TOO_LARGE: &str = "\0";
 /// Where package managers put programs.
 const SYSTEM_FOLDERS: &str = "/bin /sbin /usr/bin /usr/sbin /usr/lib /usr/libexec /usr/share /usr/local/bin /usr/local/lib \
     /usr/local/Cellar /etc/profile /etc/profile.d /opt/homebrew /opt/conda /home/linuxbrew /nix/store /snap /dev /proc";
@@ -338,6 +340,17 @@ fn script_text(disk: &dyn FileSystem, path: &str) -> Option<String> {
     let text = if bytes.len() > MAX_FILE_BYTES { TOO_LARGE.to_owned() } else { text_of(&bytes) };
     // The values in a file such as `.env` are not used, so one that runs nothing is as good as none.
     (!holds_settings(path) || !text.lines().all(runs_nothing)).then_some(text)
+}
+
+/// Where a file such as `.env` has comments and plain values. The lines that run something are left out.
+pub(crate) fn settings_values(text: &str) -> Vec<Range<usize>> {
+    let (mut values, mut start) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let value = line.find(['=', '#']).map(|sign| start + sign + 1..start + line.trim_end().len());
+        values.extend(value.filter(|value| !value.is_empty() && runs_nothing(line)));
+        start += line.len();
+    }
+    values
 }
 
 /// Whether the line is blank, a comment, or an assignment of one plain word.

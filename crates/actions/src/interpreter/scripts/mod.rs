@@ -15,6 +15,8 @@ use std::sync::Arc;
 use hookgate_scripts::{Runner, UNPARSABLE};
 use hookgate_secrets::Scanner;
 
+pub(crate) use self::files::{TOO_LARGE, settings_values};
+pub(crate) use self::runners::plan_as_text;
 use super::Interpreter;
 use super::printed::prints_setup;
 use crate::collector::{ITEM_COST, SCRIPTS_WORK};

@@ -128,6 +128,23 @@ fn texts(plan: Plan) -> Vec<String> {
     steps.chain(unread).flatten().collect()
 }
 
+/// An observed plan for people: where each step is written, and its text.
+pub(crate) fn plan_as_text(subject: &str, texts: &[String]) -> Vec<(String, String)> {
+    if let [_, alias] = texts {
+        return vec![(format!("Git's alias in {subject}"), alias.clone())];
+    }
+    let step = |[file, line, folder, code, variables, arguments]: &[String; FIELDS]| {
+        if line.is_empty() {
+            return (format!("{file} (not read in full: {code})"), String::new());
+        }
+        let variables = variables.split_terminator(SEPARATOR).map(|setting| format!("{setting}\n"));
+        let arguments = arguments.split_terminator(SEPARATOR).map(|argument| format!("\n# argument: {argument}"));
+        let text: String = variables.chain([code.clone()]).chain(arguments).collect();
+        (format!("line {line} of {file}, run in {folder}"), from_runner(&text).plain().into_owned())
+    };
+    texts.as_chunks::<FIELDS>().0.iter().map(step).collect()
+}
+
 fn for_runner(text: &str) -> String {
     marks::plain(&text.replace(marks::is_hole, UNKNOWN)).into_owned()
 }

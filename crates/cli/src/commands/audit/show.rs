@@ -79,6 +79,7 @@ fn details(out: &mut impl Write, entry: &Entry, earlier: Option<&Entry>) -> io::
     if entry.verdict.is_some_and(|verdict| verdict.objects()) && !entry.enforced {
         field(out, "enforced", "no: the client went on")?;
     }
+    field(out, "note", entry.note.as_ref().filter(|_| earlier.is_some()).map_or("", |note| &note.message))?;
     field(out, "fault", entry.fault.as_deref().unwrap_or_default())?;
     field(out, "rules", &entry.rules.join(", "))?;
     field(out, "layer", entry.layer.as_deref().unwrap_or_default())?;
@@ -86,7 +87,11 @@ fn details(out: &mut impl Write, entry: &Entry, earlier: Option<&Entry>) -> io::
         field(out, if index == 0 { "reason" } else { "" }, line)?;
     }
     field(out, "exception", &entry.exceptions.join(", "))?;
-    field(out, "grant", &entry.grants.iter().map(RecordId::to_string).collect::<Vec<_>>().join(", "))?;
+    field(
+        out,
+        if entry.approval.is_some() { "approval" } else { "grant" },
+        &entry.grants.iter().map(RecordId::to_string).collect::<Vec<_>>().join(", "),
+    )?;
     if let Some(trial) = &entry.trial {
         field(out, "on trial", &format!("{} by {}", trial.verdict, trial.rules.join(", ")))?;
     }

@@ -5,7 +5,7 @@ mod init;
 mod inspection;
 mod keygen;
 mod lint;
-mod replay;
+pub(super) mod replay;
 mod schema;
 mod show;
 mod sign;

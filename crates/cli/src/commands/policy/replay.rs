@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(report: &ReplayReport) -> anyhow::Result<()> {
+pub fn print(report: &ReplayReport) -> anyhow::Result<()> {
     let mut out = terminal::stdout();
     for change in &report.changes {
         let style = verdict_style(change.after);

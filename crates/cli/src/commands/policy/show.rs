@@ -41,7 +41,7 @@ fn print_layer(policy: &Policy, layer: &Layer) -> anyhow::Result<()> {
             let other = rule.context.as_ref().map(|_| "context").or(rule.history.mark.as_ref().map(|_| "mark"));
             let verdict = rule.verdict.map(Verdict::name).or(other).unwrap_or("off");
             let trial = source.trial_of(rule).map(|day| format!(", on trial until {day}"));
-            let liftable = if rule.r#override.is_some() { ", override: self" } else { "" };
+            let liftable = rule.r#override.as_ref().map(|own| format!(", override: {own}")).unwrap_or_default();
             let origin =
                 format!("{}, {}{}{}{liftable}", layer.kind, source.name, history_keys(rule), trial.unwrap_or_default());
             writeln!(out, "  {style}{verdict:8}{style:#} {:40} {DIM}{}{DIM:#}", rule.id, printable(&origin))?;
@@ -55,10 +55,11 @@ fn print_layer(policy: &Policy, layer: &Layer) -> anyhow::Result<()> {
     for adjustment in layer.adjustments() {
         let verdict = adjustment.verdict.map(|verdict| format!("verdict {verdict}"));
         let changes: Vec<_> =
-            verdict.into_iter().chain(adjustment.r#override.map(|_| "override self".to_owned())).collect();
+            verdict.into_iter().chain(adjustment.r#override.as_ref().map(|own| format!("override {own}"))).collect();
         let line = format!("{}: {}", adjustment.rules.entries().join(", "), changes.join(", "));
         writeln!(out, "  adjusts  {}", printable(&line))?;
     }
+    layer.approval_keys().try_for_each(|key| writeln!(out, "  grants   {}", key.trim()))?;
     if let Some(contact) = layer.contact() {
         writeln!(out, "  contact  {}", printable(contact))?;
     }
@@ -85,6 +86,7 @@ fn as_json(policy: &Policy) -> anyhow::Result<Value> {
             "trial_until": layer.own_trial(),
             "output": layer.output,
             "contact": layer.contact(),
+            "approval_keys": layer.approval_keys().collect::<Vec<_>>(),
             "adjustments": layer.adjustments().collect::<Vec<_>>(),
             "exceptions": layer.exceptions().collect::<Vec<_>>(),
         }));

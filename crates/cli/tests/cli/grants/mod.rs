@@ -1,5 +1,7 @@
 //! Getting past a rule: grants, adjustments, narrow exceptions, and what the ledger says of prompts.
 
+mod approval;
+mod described;
 mod exceptions;
 mod managed;
 mod prompts;
