@@ -141,7 +141,7 @@ impl<'h> Collector<'h> {
 
     pub fn push(&mut self, action: Action) {
         let scope = self.scope();
-        let mut action = TracedAction { action, origin: self.origin.clone(), scopes: Scopes::default() };
+        let mut action = TracedAction { action, origin: self.origin.clone(), call: 0, scopes: Scopes::default() };
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&action);
         let is_same = |at: &usize| !self.keeps_repeats && self.actions.get(*at) == Some(&action);
         let earlier = self.places.get(&hash).copied().filter(is_same);

@@ -17,6 +17,8 @@ const START_UP_FILES: [&str; 7] =
 pub struct TracedAction {
     pub action: Action,
     pub origin: Origin,
+    /// Which of the request's calls it belongs to, counted from 0.
+    pub call: usize,
     pub(crate) scopes: Scopes,
 }
 

@@ -1,5 +1,6 @@
 //! The clients that hookgate can stand in front of. Each is an [`Agent`](hookgate_model::Agent) with one table of
-//! events and one of tools. [`Claude`] is Claude Code.
+//! events and one of tools. [`Claude`] is Claude Code, whose names are the canonical ones. What [`CODEX`], [`COPILOT`]
+//! and [`GEMINI`] send is put into those names when it is [`Received`], so that one policy holds for all.
 //!
 //! ```
 //! use hookgate_agents::Claude;
@@ -16,5 +17,31 @@
 //! ```
 
 pub mod claude;
+mod codex;
+mod copilot;
+mod dialect;
+mod gemini;
+mod received;
 
 pub use claude::Claude;
+pub use codex::CODEX;
+pub use copilot::COPILOT;
+pub use dialect::Dialect;
+pub use gemini::GEMINI;
+use hookgate_model::Agent;
+pub use received::Received;
+
+/// Every agent. The first is the one that is meant where none is named.
+pub const ALL: &[&dyn Agent] = &[&Claude, &CODEX, &COPILOT, &GEMINI];
+
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    ALL.iter().copied().find(|agent| agent.name() == name)
+}
+
+/// As [`named`], with an error for whoever typed the name.
+pub fn parse(name: &str) -> Result<&'static dyn Agent, String> {
+    named(name).ok_or_else(|| {
+        let names: Vec<_> = ALL.iter().map(|agent| agent.name()).collect();
+        format!("there is no agent `{}`; the agents are {}", name.escape_debug(), names.join(", "))
+    })
+}

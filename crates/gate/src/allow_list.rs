@@ -38,6 +38,7 @@ impl Place {
         match self {
             Self::Top { fields, .. } if !fields.iter().any(|fields| fields.keeps(key)) => None,
             Self::Top { tool, .. } if key == "tool_input" => Some(tool.map_or(Self::Arguments, Self::Input)),
+            Self::Top { .. } if key == "other_calls" => Some(self),
             Self::Input(keys) if !keys.keeps(key) => None,
             Self::Top { .. } | Self::Input(_) | Self::Kept => Some(Self::Kept),
             Self::Arguments => keeps_argument(key, value).then_some(self),

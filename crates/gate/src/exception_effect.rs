@@ -22,13 +22,14 @@ pub enum ExceptionEffect {
 
 /// `exception` is TOML. The policy is as it was when this returns.
 pub fn try_exception(
-    agent: &dyn Agent,
+    agents: &[&dyn Agent],
     policy: &mut Policy,
     exception: &str,
     call: &Entry,
     now: Timestamp,
 ) -> Result<ExceptionEffect, Damaged> {
-    let passes = |policy: &Policy| match replay(agent, call, policy, now) {
+    let Some(agent) = crate::replay::agent_of(call, agents) else { return Ok(ExceptionEffect::Fails) };
+    let passes = |policy: &Policy| match replay(agents, call, policy, now) {
         Replayed::Same(verdict) | Replayed::Changed { after: verdict, .. } => !verdict.objects(),
         Replayed::NotAGate | Replayed::Impossible(_) => false,
     };

@@ -48,9 +48,11 @@ pub enum Fault {
 
 const fn repair_of(error: &RequestError) -> &'static str {
     match error {
-        RequestError::Misregistered { .. } => CORRECT_THE_ENTRY,
+        RequestError::Misregistered { .. } | RequestError::OtherAgent { .. } => CORRECT_THE_ENTRY,
         RequestError::MissingField(_) | RequestError::FieldType { .. } => CHECK_THE_ENTRY,
-        RequestError::MissingKey { .. } | RequestError::KeyType { .. } => "correct the call and make it again",
+        RequestError::MissingKey { .. } | RequestError::KeyType { .. } | RequestError::Unclear(_) => {
+            "correct the call and make it again"
+        }
     }
 }
 
@@ -68,7 +70,9 @@ impl Fault {
     /// Its name in the ledger.
     pub const fn kind(&self) -> &'static str {
         match self {
-            Self::Argument(_) | Self::Request(RequestError::Misregistered { .. }) => "argument",
+            Self::Argument(_) | Self::Request(RequestError::Misregistered { .. } | RequestError::OtherAgent { .. }) => {
+                "argument"
+            }
             Self::Input(_) | Self::Request(_) => "input",
             Self::Policy(_) | Self::Damaged(_) => "policy",
             Self::TooLarge(_) | Self::TooDeep(_) | Self::Limit(_) => "limit",

@@ -43,6 +43,7 @@ pub(crate) fn entry(
     payload.insert(SNAPSHOT.to_owned(), json!(snapshot(request, context, scrubber)));
     let name = |text: Option<&str>| text.map(|text| scrubber.name(text));
     Entry {
+        agent: Some(request.agent.name().to_owned()),
         client_version: request.client.map(|version| version.to_string()),
         session_id: name(request.ids.session),
         prompt_id: name(request.ids.prompt),
@@ -80,9 +81,10 @@ fn snapshot(request: &Request<'_>, context: &Context<'_>, scrubber: &Scrubber) -
     Snapshot { project, observed, ..whole }
 }
 
-/// The input of a recorded tool call, as it was kept.
+/// The input of a recorded tool call as it was kept, with the other calls that it stands for.
 pub(crate) fn tool_input(entry: &Entry) -> Option<Value> {
-    Some(entry.content.as_ref()?.payload.to_value().ok()?.get_mut("tool_input")?.take())
+    let payload = entry.content.as_ref()?.payload.to_value().ok()?;
+    Some(json!([payload.get("tool_input")?, payload.get("other_calls")]))
 }
 
 pub(crate) fn add_judgement(

@@ -34,8 +34,13 @@ pub enum Replayed {
 }
 
 /// Replays one record alone. For a series, use a [`Replayer`].
-pub fn replay(agent: &dyn Agent, entry: &Entry, candidate: &Policy, now: Timestamp) -> Replayed {
-    Replayer::new(agent, candidate, now).record(entry)
+pub fn replay(agents: &[&dyn Agent], entry: &Entry, candidate: &Policy, now: Timestamp) -> Replayed {
+    Replayer::new(agents, candidate, now).record(entry)
+}
+
+/// The one that the record is of.
+pub(crate) fn agent_of<'a>(entry: &Entry, agents: &[&'a dyn Agent]) -> Option<&'a dyn Agent> {
+    agents.iter().copied().find(|agent| Some(agent.name()) == entry.agent())
 }
 
 pub(crate) fn replay_in(
@@ -45,7 +50,7 @@ pub(crate) fn replay_in(
     now: Timestamp,
     session: &ReplayedSession,
 ) -> Replayed {
-    if entry.note.is_some() || !Event::named(&entry.event).spec().enforceable() {
+    if !Event::named(&entry.event).spec().enforceable() {
         return Replayed::NotAGate;
     }
     try_to_replay(agent, entry, candidate, now, session).unwrap_or_else(Replayed::Impossible)
@@ -197,7 +202,7 @@ fn remove_body(
 ) -> Result<(), &'static str> {
     if is_summary(value) {
         *value = Value::Null;
-        bodies.push(name.to_owned());
+        bodies.push(name.trim_start_matches("other_calls.").to_owned());
         return if place.always_keeps(key) { Err("it was too long to be kept") } else { Ok(()) };
     }
     let inside = place.inside(key, value).unwrap_or(Place::Arguments);

@@ -12,12 +12,12 @@ use serde::Deserialize;
 
 use crate::history::RecordedHistory;
 use crate::record::SNAPSHOT;
-use crate::replay::{compare, replay_in, try_to_replay};
+use crate::replay::{agent_of, compare, replay_in, try_to_replay};
 use crate::{Context, Outcome, Replayed, Session, SessionChange, UnreadableHistory, decide};
 
 /// Give it the calls of each session oldest first. Sessions may be mixed.
 pub struct Replayer<'a> {
-    agent: &'a dyn Agent,
+    agents: &'a [&'a dyn Agent],
     candidate: &'a Policy,
     now: Timestamp,
     /// By host and session id.
@@ -73,14 +73,19 @@ impl Timeline {
 }
 
 impl<'a> Replayer<'a> {
-    pub fn new(agent: &'a dyn Agent, candidate: &'a Policy, now: Timestamp) -> Self {
-        Self { agent, candidate, now, sessions: HashMap::new() }
+    pub fn new(agents: &'a [&'a dyn Agent], candidate: &'a Policy, now: Timestamp) -> Self {
+        Self { agents, candidate, now, sessions: HashMap::new() }
     }
 
     /// Trials are taken as over: a replay is for seeing what a policy will do once it is enforced.
     pub fn record(&mut self, entry: &Entry) -> Replayed {
-        let (agent, candidate, now) = (self.agent, self.candidate, self.now);
-        if !candidate.uses_history() || entry.note.is_some() {
+        let (candidate, now) = (self.candidate, self.now);
+        let agent = match agent_of(entry, self.agents) {
+            _ if entry.note.is_some() => return Replayed::NotAGate,
+            Some(agent) => agent,
+            None => return Replayed::Impossible("it is of an agent that this release does not know"),
+        };
+        if !candidate.uses_history() {
             return replay_in(agent, entry, candidate, now, &ReplayedSession::new(None));
         }
         let name = (entry.host.clone(), entry.session_id.clone().unwrap_or_default());

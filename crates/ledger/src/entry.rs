@@ -17,6 +17,9 @@ pub const RAN_DESPITE_THE_GATE: &str = "gate.ran-despite-the-gate";
 pub struct Entry {
     pub host: String,
     pub user: String,
+    /// The coding agent, such as `codex`. Read it with [`Self::agent`], since older records do not have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_version: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -215,6 +218,11 @@ impl Entry {
     /// An administrative record. The caller fills in `host` and `user`.
     pub fn from_note(kind: NoteKind, message: impl Into<String>) -> Self {
         Note { kind, message: message.into(), through: None }.into()
+    }
+
+    /// The agent whose event it records. Before records named one, Claude Code was the only one.
+    pub fn agent(&self) -> Option<&str> {
+        self.agent.as_deref().or(self.note.is_none().then_some("claude"))
     }
 
     pub fn actions(&self) -> &[Action] {

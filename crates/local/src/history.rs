@@ -51,7 +51,7 @@ impl HistoryFile {
 }
 
 /// Named by a hash, because the session's id comes from the payload.
-fn path_of(state_dir: &Path, session_id: &str) -> PathBuf {
+pub(crate) fn path_of(state_dir: &Path, session_id: &str) -> PathBuf {
     state_dir.join(FOLDER).join(format!("{}.json", Digest::of(session_id.as_bytes())))
 }
 

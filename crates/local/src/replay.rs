@@ -26,7 +26,8 @@ pub fn replay_ledger(
     if lines.total_bytes() == 0 {
         bail!("there are no records in {}; name transcript files to replay those", state_dir.display());
     }
-    let (mut report, mut replayer) = (ReplayReport::default(), Replayer::new(&Claude, candidate, Timestamp::now()));
+    let (mut report, mut replayer) =
+        (ReplayReport::default(), Replayer::new(hookgate_agents::ALL, candidate, Timestamp::now()));
     while let Some(line) = lines.next_line()? {
         let damaged = Replayed::Impossible("its record is damaged");
         report.add(Record::parse(line).map_or(damaged, |record| replayer.record(&record.entry)));
@@ -45,7 +46,7 @@ pub fn replay_transcripts(
     let (mut report, mut done) = (ReplayReport::default(), 0);
     let homes: Vec<String> = machine.account.homes().iter().map(|home| home.to_string_lossy().into_owned()).collect();
     for files in by_session(paths, candidate) {
-        let mut replayer = Replayer::new(&Claude, candidate, Timestamp::now());
+        let mut replayer = Replayer::new(hookgate_agents::ALL, candidate, Timestamp::now());
         // The folder that a session starts in is its project; later calls may run elsewhere.
         let mut project = None;
         let mut replay = |item| {

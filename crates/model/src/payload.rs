@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::json::{is_too_deep, parse_json_with};
-use crate::{MAX_JSON_DEPTH, packed, parse_json};
+use crate::{MAX_JSON_DEPTH, RequestError, packed, parse_json};
 
 /// The largest event that is read.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
@@ -26,6 +26,8 @@ pub enum PayloadError {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Payload {
     fields: Map<String, Value>,
+    /// What was found wrong with it before it was decoded.
+    pub error: Option<RequestError>,
 }
 
 impl Payload {
@@ -43,11 +45,15 @@ impl Payload {
     pub fn fields(&self) -> &Map<String, Value> {
         &self.fields
     }
+
+    pub fn into_fields(self) -> Map<String, Value> {
+        self.fields
+    }
 }
 
 impl From<Map<String, Value>> for Payload {
     fn from(fields: Map<String, Value>) -> Self {
-        Self { fields }
+        Self { fields, error: None }
     }
 }
 
@@ -56,7 +62,7 @@ impl TryFrom<Value> for Payload {
 
     fn try_from(value: Value) -> Result<Self, PayloadError> {
         match value {
-            Value::Object(fields) => Ok(Self { fields }),
+            Value::Object(fields) => Ok(fields.into()),
             _ => Err(PayloadError::NotAnObject),
         }
     }

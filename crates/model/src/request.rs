@@ -25,11 +25,21 @@ pub struct Request<'a> {
     /// The tool's input, for a check on every text in it. It is `Null` where there is no tool.
     pub input: &'a Value,
     pub wants: Vec<Want<'a>>,
+    /// Where the client's one call stands for several canonical ones, such as a patch of two files: those after the first.
+    pub other_calls: Vec<Call<'a>>,
     /// What the tool gave, or each tool of a batch.
     pub results: Vec<ToolResult<'a>>,
     /// Why the request cannot be judged. The gate answers that as a fault.
     pub error: Option<RequestError>,
     pub payload: &'a Payload,
+}
+
+/// A call of a tool, by its canonical name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call<'a> {
+    pub tool: &'a str,
+    pub input: &'a Value,
+    pub wants: Vec<Want<'a>>,
 }
 
 /// What an answer to this very request can do on this client.
@@ -73,6 +83,11 @@ pub struct ToolResult<'a> {
 pub enum RequestError {
     #[error("the hook is registered as {registered} and was sent {sent}")]
     Misregistered { registered: String, sent: String },
+    #[error("the hook is registered for {registered} and was sent an event of {sender}")]
+    OtherAgent { registered: &'static str, sender: &'static str },
+    /// The call does not say clearly enough what it would do.
+    #[error("{0}")]
+    Unclear(String),
     #[error("the event has no `{0}`")]
     MissingField(&'static str),
     #[error("the event's `{field}` is not {expected}")]
@@ -84,6 +99,25 @@ pub enum RequestError {
 }
 
 impl<'a> Request<'a> {
+    pub fn call_count(&self) -> usize {
+        1 + self.other_calls.len()
+    }
+
+    /// The tool and the input of each of its calls, which are counted from 0.
+    pub fn call(&self, number: usize) -> (Option<&'a str>, &'a Value) {
+        let other = number.checked_sub(1).and_then(|position| self.other_calls.get(position));
+        other.map_or((self.tool, self.input), |call| (Some(call.tool), call.input))
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &'a Value> {
+        [self.input].into_iter().chain(self.other_calls.iter().map(|call| call.input))
+    }
+
+    /// What each of its calls wants.
+    pub fn wants_by_call(&self) -> impl Iterator<Item = &[Want<'a>]> {
+        [&self.wants].into_iter().chain(self.other_calls.iter().map(|call| &call.wants)).map(Vec::as_slice)
+    }
+
     /// The text of the shell command that it wants run.
     pub fn command(&self) -> Option<&'a str> {
         self.wants.iter().find_map(|want| if let Want::Shell { text, .. } = want { Some(*text) } else { None })

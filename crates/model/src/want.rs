@@ -64,6 +64,8 @@ pub struct Search<'a> {
     pub shows_lines: bool,
     pub ignores_case: bool,
     pub spans_lines: bool,
+    /// Files that Git ignores are searched too.
+    pub takes_ignored: bool,
     /// The most lines that are shown on either side of a match.
     pub context: usize,
 }
@@ -82,6 +84,9 @@ pub enum FileUse {
     Inspect,
     /// Nothing that exists is changed.
     Create,
+    Delete,
+    /// It is given another name.
+    Move,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,13 +98,20 @@ pub enum Edit<'a> {
         new: &'a str,
         everywhere: bool,
     },
+    /// Whole lines of a patch. The client looks for the old ones loosely.
+    Hunk {
+        old: &'a str,
+        new: &'a str,
+    },
+    /// Another file takes its place, of which only these lines are known.
+    MovedHere(&'a str),
 }
 
 impl<'a> Edit<'a> {
     /// The text that it puts into the file.
     pub fn written(self) -> &'a str {
         match self {
-            Self::Whole(new) | Self::Replace { new, .. } => new,
+            Self::Whole(new) | Self::Replace { new, .. } | Self::Hunk { new, .. } | Self::MovedHere(new) => new,
         }
     }
 }

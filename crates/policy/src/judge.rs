@@ -49,7 +49,7 @@ pub(crate) struct Judge<'a> {
     pub met_a_trial: bool,
     pub recalled: crate::history::Recalled,
     /// Conditions on the payload, which may scan megabytes, are tried once and not for each action.
-    held_for_call: BTreeMap<*const Conditions, bool>,
+    held_for_call: BTreeMap<(*const Conditions, usize), bool>,
     /// For each `only` that has been tried: the first two actions outside it, or None if no action is inside it.
     outside_limits: BTreeMap<*const Conditions, Option<Vec<usize>>>,
 }
@@ -242,11 +242,14 @@ impl<'a> Judge<'a> {
         let Case { request, host, .. } = self.case;
         // Facts come last, since they may have to be read from the disk.
         conditions.hold_for(action, host, question)
-            && self.hold_for_call(conditions)
+            && self.hold_for_call(conditions, action.call)
             && conditions.when.as_ref().is_none_or(|when| when.holds(action, request, host, question))
     }
 
-    fn hold_for_call(&mut self, conditions: &Conditions) -> bool {
-        *self.held_for_call.entry(conditions).or_insert_with(|| conditions.hold_for_call(self.case.request))
+    fn hold_for_call(&mut self, conditions: &Conditions, call: usize) -> bool {
+        *self
+            .held_for_call
+            .entry((conditions, call))
+            .or_insert_with(|| conditions.hold_for_call(self.case.request, call))
     }
 }

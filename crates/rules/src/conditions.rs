@@ -238,24 +238,24 @@ impl Conditions {
             .unwrap_or_else(|| vec![Prefilter::ANY])
     }
 
-    /// The part that is the same for every action of a call.
-    pub fn hold_for_call(&self, request: &Request<'_>) -> bool {
-        self.hold_for_call_by(request, Regexp::matches)
+    /// The part that is the same for every action of a call. `call` is its number among the request's calls.
+    pub fn hold_for_call(&self, request: &Request<'_>, call: usize) -> bool {
+        self.hold_for_call_by(request, call, Regexp::matches)
     }
 
-    /// As [`Self::hold_for_call`], but a regular expression passes where only compiling it could tell.
+    /// Whether it may hold for any of the calls. A regular expression passes where only compiling it could tell.
     pub(crate) fn could_hold_for_call(&self, request: &Request<'_>) -> bool {
-        self.hold_for_call_by(request, Regexp::could_match)
+        (0..request.call_count()).any(|call| self.hold_for_call_by(request, call, Regexp::could_match))
     }
 
-    fn hold_for_call_by(&self, request: &Request<'_>, search: Search) -> bool {
+    fn hold_for_call_by(&self, request: &Request<'_>, call: usize, search: Search) -> bool {
         let text_matches = |globs: &Option<Patterns>, text: Option<&str>| {
             globs.as_ref().is_none_or(|globs| text.is_some_and(|text| globs.matches(text)))
         };
-        text_matches(&self.tools, request.tool)
+        self.tools.as_ref().is_none_or(|globs| request.call(call).0.is_some_and(|tool| globs.matches_tool(tool)))
             && text_matches(&self.permission_mode, request.permission_mode)
             && text_matches(&self.agent_type, request.agent_type)
-            && self.field.iter().all(|(path, condition)| condition.matches(path, request.payload, search))
+            && self.field.iter().all(|(path, condition)| condition.matches(path, request, call, search))
     }
 
     /// The part that is about one action.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hookgate_model::Payload;
+use hookgate_model::Request;
 use hookgate_model::packed::unpack;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -24,9 +24,13 @@ pub(crate) type Search = fn(&Regexp, &str) -> bool;
 
 impl FieldCondition {
     /// `path` is dotted. A list matches if any element does, and an object if any value does.
-    pub(crate) fn matches(&self, path: &str, payload: &Payload, search: Search) -> bool {
+    pub(crate) fn matches(&self, path: &str, request: &Request<'_>, call: usize, search: Search) -> bool {
         let mut keys = path.split('.');
-        keys.next().and_then(|key| payload.fields().get(key)).is_some_and(|value| self.holds_below(value, keys, search))
+        match (keys.next().unwrap_or_default(), request.call(call)) {
+            ("tool_input", (_, input)) if call > 0 => self.holds_below(input, keys, search),
+            ("tool_name", (Some(tool), _)) if call > 0 => self.holds_below(&tool.into(), keys, search),
+            (key, _) => request.payload.fields().get(key).is_some_and(|value| self.holds_below(value, keys, search)),
+        }
     }
 
     fn holds_below(&self, value: &Value, keys: std::str::Split<'_, char>, search: Search) -> bool {

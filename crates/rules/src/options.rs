@@ -60,7 +60,7 @@ impl Switch {
     }
 
     pub fn is_on_for(&self, tool: &str) -> bool {
-        self.0.iter().any(|tools| tools.matches(tool))
+        self.0.iter().any(|tools| tools.matches_tool(tool))
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &str> {

@@ -35,6 +35,18 @@ impl Patterns {
         self.select(|pattern| glob::matches(pattern, text, Case::Exact))
     }
 
+    pub fn matches_tool(&self, tool: &str) -> bool {
+        if tool.starts_with("mcp__") { self.matches_mcp_name(tool) } else { self.matches(tool) }
+    }
+
+    /// Codex writes `_` for each `-` in the names of MCP servers and their tools, so a glob also matches that spelling.
+    pub(crate) fn matches_mcp_name(&self, name: &str) -> bool {
+        self.select(|pattern| {
+            glob::matches(pattern, name, Case::Exact)
+                || (pattern.contains('-') && glob::matches(&with_underscores(pattern), name, Case::Exact))
+        })
+    }
+
     pub fn matches_ignoring_case(&self, text: &str) -> bool {
         self.select(|pattern| glob::matches(pattern, text, Case::Ignored))
     }
@@ -62,6 +74,16 @@ impl Patterns {
     pub(crate) fn excluded(&self) -> impl Iterator<Item = &str> {
         self.iter().filter_map(|one| one.strip_prefix('!'))
     }
+}
+
+/// A `-` between brackets makes a range, and stays.
+fn with_underscores(glob: &str) -> String {
+    let mut is_in_brackets = false;
+    let respell = |c| {
+        is_in_brackets = c == '[' || (is_in_brackets && c != ']');
+        if c == '-' && !is_in_brackets { '_' } else { c }
+    };
+    glob.chars().map(respell).collect()
 }
 
 impl Serialize for Patterns {

@@ -23,6 +23,7 @@ pub(super) fn check_edits(out: &mut Collector, edits: &[Edit<'_>]) {
         let new = edits.iter().try_fold(old.clone(), |text, edit| edited(&text, *edit));
         match new {
             Some(new) => added(path, &old, &new),
+            None if matches!(edits, [Edit::MovedHere(_)]) => Some(UNSEEN),
             None => edits.iter().find_map(|edit| frontmatter::named_in(edit.written())),
         }
     });

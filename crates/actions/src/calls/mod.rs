@@ -8,10 +8,12 @@ mod project_settings;
 mod search;
 mod settings;
 
+use std::collections::BTreeMap;
+
 use hookgate_model::{Edit, FileUse, Language, Loss, Request, Sender, Want, texts_in};
 use hookgate_shell::Dialect;
 
-use crate::action::Access;
+use crate::action::{Access, FileAccess};
 use crate::collector::Collector;
 use crate::contents::{self, Protections};
 use crate::facts::CWD;
@@ -21,7 +23,7 @@ use crate::{Action, EffectKind, HostMachine, LimitError, TracedAction, glob, mar
 
 /// What the request does. Never empty.
 pub fn actions_of(request: &Request<'_>, host: &HostMachine) -> Result<Vec<TracedAction>, LimitError> {
-    collect(request, host).finish()
+    actions_and_losses_of(request, host).map(|(actions, _)| actions)
 }
 
 /// The same, with what the request destroys on this machine.
@@ -29,9 +31,7 @@ pub fn actions_and_losses_of(
     request: &Request<'_>,
     host: &HostMachine,
 ) -> Result<(Vec<TracedAction>, Vec<Loss>), LimitError> {
-    let mut out = collect(request, host);
-    let losses = std::mem::take(&mut out.losses);
-    Ok((out.finish()?, losses))
+    of_each_call(request, host, None)
 }
 
 /// As [`actions_and_losses_of`], and what the contents of files add: the protected files that a search or an archive takes, and the
@@ -41,21 +41,59 @@ pub fn actions_with_contents(
     host: &HostMachine,
     protections: &dyn Protections,
 ) -> Result<(Vec<TracedAction>, Vec<Loss>), LimitError> {
-    let mut out = collect(request, host);
-    let (trace, losses) = (std::mem::take(&mut out.trace), std::mem::take(&mut out.losses));
-    let mut actions = out.finish()?;
-    contents::inspect(&mut actions, &trace, &request.wants, host, protections);
-    Ok((actions, losses))
+    of_each_call(request, host, Some(protections))
 }
 
-fn collect<'h>(request: &Request<'_>, host: &'h HostMachine) -> Collector<'h> {
+fn of_each_call(
+    request: &Request<'_>,
+    host: &HostMachine,
+    protections: Option<&dyn Protections>,
+) -> Result<(Vec<TracedAction>, Vec<Loss>), LimitError> {
+    let (mut all, mut losses) = (Vec::new(), Vec::new());
+    for (call, wants) in request.wants_by_call().enumerate() {
+        let mut out = collect(request, wants, host);
+        losses.append(&mut out.losses);
+        let trace = std::mem::take(&mut out.trace);
+        let mut actions = out.finish()?;
+        if let Some(protections) = protections {
+            contents::inspect(&mut actions, &trace, wants, host, protections);
+        }
+        if call == 0 {
+            all = actions;
+        } else {
+            all.extend(actions.into_iter().map(|action| TracedAction { call, ..action }));
+        }
+    }
+    if request.call_count() > 1
+        && request.event.spec().tool_gate
+        && matches!(request.wants.last(), Some(Want::Patch { .. } | Want::File { .. }))
+    {
+        refuse_second_write(&all)?;
+    }
+    Ok((all, losses))
+}
+
+/// Each change is judged against the file as it is now, which says nothing of one that comes on top of another.
+fn refuse_second_write(actions: &[TracedAction]) -> Result<(), LimitError> {
+    let mut writers = BTreeMap::new();
+    for traced in actions {
+        let Action::File(file @ FileAccess { access: Access::Overwrite, .. }) = &traced.action else { continue };
+        let real = file.also.last().unwrap_or(&file.path);
+        if writers.insert(real, traced.call).is_some_and(|earlier| earlier != traced.call) {
+            return Err(LimitError(format!("the call writes {} twice", crate::action::shown(real))));
+        }
+    }
+    Ok(())
+}
+
+fn collect<'h>(request: &Request<'_>, wants: &[Want<'_>], host: &'h HostMachine) -> Collector<'h> {
     let cwd = request.cwd.map(Marked::new).or_else(|| host.project().cloned()).unwrap_or_default();
     let cwd = paths::tidy(&paths::join("/", &cwd));
-    let mut out = Collector::new(host, request.wants.iter().map(text_size).sum());
+    let mut out = Collector::new(host, wants.iter().map(text_size).sum());
     // Once a call has run, its scripts may no longer be what they were, and there is nothing left to stop.
     out.reads_scripts = request.event.spec().tool_gate;
     out.history.note_variable(CWD, std::slice::from_ref(&cwd));
-    request.wants.iter().for_each(|want| add(&mut out, &cwd, want));
+    wants.iter().for_each(|want| add(&mut out, &cwd, want));
     if out.actions.is_empty() {
         out.push(Action::Other { name: Marked::new(request.tool.unwrap_or(request.event.name())) });
     }
@@ -80,11 +118,13 @@ fn add(out: &mut Collector, cwd: &Marked, want: &Want<'_>) {
         Want::File { path, usage: FileUse::Read } => out.tool_file(cwd, &Marked::new(path), Access::Read, false),
         Want::File { path, usage: FileUse::Inspect } => out.tool_file(cwd, &Marked::new(path), Access::Inspect, false),
         Want::File { path, usage: FileUse::Create } => out.tool_file(cwd, &Marked::new(path), Access::Create, false),
+        Want::File { path, usage: FileUse::Delete } => out.tool_file(cwd, &Marked::new(path), Access::Delete, false),
+        Want::File { path, usage: FileUse::Move } => out.tool_file(cwd, &Marked::new(path), Access::Move, false),
         Want::Patch { path, ref edits } => {
             let losses = out.losses.len();
             out.tool_file(cwd, &Marked::new(path), Access::Overwrite, false);
-            // An edit keeps the rest of the file, and the client's own rewind covers it.
-            if !edits.iter().any(|edit| matches!(edit, Edit::Whole(_))) {
+            // An edit keeps the rest of the file, and the call itself has the text that it replaces.
+            if !edits.iter().any(|edit| matches!(edit, Edit::Whole(_) | Edit::MovedHere(_))) {
                 out.losses.truncate(losses);
             }
             project_settings::check_edits(out, edits);

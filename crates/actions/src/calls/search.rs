@@ -34,6 +34,7 @@ fn ripgrep_words(search: &Search<'_>) -> Vec<Marked> {
     let switches = [
         (!search.shows_lines, "--files-with-matches"),
         (search.ignores_case, "--ignore-case"),
+        (search.takes_ignored, "--no-ignore"),
         (search.spans_lines, "--multiline"),
         (search.spans_lines, "--multiline-dotall"),
     ];

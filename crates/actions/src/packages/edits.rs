@@ -21,7 +21,7 @@ const ADD_NOTHING: [&str; 8] = ["git", "freeze", "export", "compile", "prettier"
 pub fn check_edits(out: &mut Collector, edits: &[Edit<'_>]) {
     for (path, format) in written_manifests(out) {
         changed(out, &path, format, &BTreeMap::new(), |project| match edits {
-            [] => vec![unknown_dependency()],
+            [] | [Edit::MovedHere(_)] => vec![unknown_dependency()],
             [Edit::Whole(text)] => entries_in(format, text),
             _ => {
                 let apply =
@@ -35,7 +35,10 @@ pub fn check_edits(out: &mut Collector, edits: &[Edit<'_>]) {
 
 /// What an edit seems to add, where the file is not there to apply it to.
 fn added_by(format: Format, edit: Edit<'_>) -> Vec<Entry> {
-    let before = if let Edit::Replace { old, .. } = edit { format.read_fragment(old) } else { Vec::new() };
+    let before = match edit {
+        Edit::Replace { old, .. } | Edit::Hunk { old, .. } => format.read_fragment(old),
+        Edit::Whole(_) | Edit::MovedHere(_) => Vec::new(),
+    };
     let before = BTreeSet::from_iter(before);
     format.read_fragment(edit.written()).into_iter().filter(|entry| !before.contains(entry)).collect()
 }

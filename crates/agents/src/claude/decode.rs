@@ -11,8 +11,8 @@ use super::{Mechanism, prompts, results, tool_input, tools, wire};
 /// The first client that was seen to prompt for `ask` under `bypassPermissions`. Older ones have let it pass unseen.
 const ASKS_WHEN_BYPASSING: ClientVersion = ClientVersion(2, 1, 358);
 
-pub(super) fn request<'a>(agent: &'static dyn Agent, payload: &'a Payload, delivery: Delivery<'_>) -> Request<'a> {
-    let mut decoder = Decoder { fields: payload.fields(), error: None };
+pub(crate) fn request<'a>(agent: &'static dyn Agent, payload: &'a Payload, delivery: Delivery<'_>) -> Request<'a> {
+    let mut decoder = Decoder { fields: payload.fields(), error: payload.error.clone() };
     let event = decoder.event(delivery.registered);
     let permission_mode = decoder.text("permission_mode");
     let tool = decoder.text("tool_name").filter(|name| !name.is_empty());
@@ -46,11 +46,25 @@ pub(super) fn request<'a>(agent: &'static dyn Agent, payload: &'a Payload, deliv
         recipient: tool.and_then(|tool| tools::recipient(tool, input)),
         input,
         wants: decoder.wants(&event, tool),
+        other_calls: Vec::new(),
         results: decoder.results(&event),
         error: decoder.error,
         event,
         payload,
     }
+}
+
+/// As much as can be read of what a call wants, and the first thing that is wrong with it.
+pub(crate) fn wants_of<'a>(name: &'a str, input: &'a Value) -> (Vec<Want<'a>>, Option<RequestError>) {
+    let mut wants = Vec::new();
+    let mut error = (!input.is_object() && !input.is_null())
+        .then_some(RequestError::FieldType { field: "tool_input", expected: "an object" });
+    if let Some((server, tool)) = name.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+        wants.push(Want::Mcp { server, tool, arguments: input });
+    } else if let Some(tool) = tools::named(name) {
+        error = error.or(tool_input::read(tool, input, &mut wants));
+    }
+    (wants, error)
 }
 
 struct Decoder<'a> {
@@ -109,15 +123,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn tool_wants(&mut self, event: &Event, name: &'a str) -> Vec<Want<'a>> {
-        let input = self.value("tool_input");
-        let mut wants = Vec::new();
-        let mut error = (!input.is_object() && !input.is_null())
-            .then_some(RequestError::FieldType { field: "tool_input", expected: "an object" });
-        if let Some((server, tool)) = name.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
-            wants.push(Want::Mcp { server, tool, arguments: input });
-        } else if let Some(tool) = tools::named(name) {
-            error = error.or(tool_input::read(tool, input, &mut wants));
-        }
+        let (wants, error) = wants_of(name, self.value("tool_input"));
         // After the gate, such a call has been refused or has failed, and its result must still be governed.
         if let Some(error) = error.filter(|_| event.spec().tool_gate) {
             self.fail(error);

@@ -1,17 +1,18 @@
 //! Claude Code.
 
-mod decode;
+pub(crate) mod decode;
 mod encode;
 mod events;
-mod prompts;
+pub(crate) mod prompts;
 mod results;
 mod tool_input;
 mod tool_use;
-mod tools;
+pub(crate) mod tools;
 pub mod transcript;
 
 use hookgate_model::{
-    Agent, Answer, ClientVersion, Delivery, Event, FieldNames, Payload, Reply, Request, Tool, ToolResult,
+    Agent, Answer, ClientFiles, ClientVersion, Delivery, Event, FieldNames, Limits, Payload, Reply, Request, Tool,
+    ToolResult,
 };
 use serde_json::Value;
 
@@ -27,6 +28,36 @@ pub struct Claude;
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn measured(&self) -> ClientVersion {
+        MEASURED
+    }
+
+    fn events(&self) -> Vec<(&'static str, Event)> {
+        let always = Event::KNOWN.iter().filter(|event| wire(event).registration == Registration::Always);
+        always.map(|event| (event.name(), event.clone())).collect()
+    }
+
+    fn limits(&self) -> Limits {
+        Limits {
+            missing_binary_stops_a_call: true,
+            timeout_stops_a_call: true,
+            user_can_remove_managed_hook: false,
+            table: include_str!("limits.txt"),
+        }
+    }
+
+    fn translate(&self, sent: Payload, _: Option<&str>, _: &dyn ClientFiles) -> Payload {
+        sent
+    }
+
+    fn shell_call(&self, command: &str, cwd: &str, session: &str) -> Payload {
+        ToolUse { cwd: Some(cwd), session: Some(session), ..ToolUse::bash(command) }.payload(&Event::PreToolUse)
     }
 
     fn decode<'a>(&self, payload: &'a Payload, delivery: Delivery<'_>) -> Request<'a> {

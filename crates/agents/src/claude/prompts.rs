@@ -32,7 +32,7 @@ fn envelope(text: &str) -> Option<(Sender<'_>, &'static str)> {
 }
 
 /// Every path that the client may take from an `@path` or `@"path"` in the text.
-pub(super) fn mentions(text: &str) -> Vec<&str> {
+pub(crate) fn mentions(text: &str) -> Vec<&str> {
     let mut paths = Vec::new();
     // Where the last word that was taken whole ends, so that a long word is not read again for each `@` in it.
     let mut word_end = 0;
@@ -66,6 +66,6 @@ fn without_lines(mention: &str) -> &str {
 }
 
 /// White space as JavaScript has it, which includes U+FEFF. The client trims paths after the hook has seen them.
-pub(super) fn is_space(c: char) -> bool {
+pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}'
 }

@@ -73,6 +73,7 @@ impl<'a> Reader<'a, '_> {
             shows_lines: self.path("output_mode").is_some_and(|mode| !matches!(mode, "files_with_matches" | "count")),
             ignores_case: is_set(self.input, "-i"),
             spans_lines: is_set(self.input, "multiline"),
+            takes_ignored: is_set(self.input, "no_ignore"),
             context,
         }
     }

@@ -9,14 +9,15 @@ use hookgate_model::{FieldNames, Tool, ToolKind};
 use serde_json::Value;
 
 const SHELL_KEYS: &str = "command timeout description run_in_background dangerouslyDisableSandbox allowed_domains";
-const GREP_KEYS: &str = "pattern path glob output_mode -B -A -C context -n -i -o type head_limit offset multiline";
+const GREP_KEYS: &str =
+    "pattern path glob output_mode -B -A -C context -n -i -o type head_limit offset multiline no_ignore";
 const AGENT_KEYS: &str =
     "description subagent_type model effort run_in_background name team_name mode isolation resume";
 const ARTIFACT_KEYS: &str = "action file_path file_paths files out_dir url title label favicon icon limit page_token \
     search scope force pin asset_id after origin capabilities contract";
 
 /// The most used tools stand first, since a name is looked up in order.
-pub(super) const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     needs("command", tool("Bash", Shell(Bash), SHELL_KEYS, "")),
     reads_file("file_path", tool("Read", Read, "file_path offset limit pages allow_large", "")),
     needs("file_path", tool("Edit", Edit, "file_path replace_all", "old_string new_string")),

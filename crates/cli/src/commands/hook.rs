@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-/// Answer one event from Claude Code: JSON on stdin, JSON on stdout
+/// Answer one event from a coding agent: JSON on stdin, JSON on stdout
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookgate hook PreToolUse < event.json")]
 pub struct Args {
     /// The event that the settings registered, so that even unreadable input is refused in the right shape
     event: Option<String>,
+    /// The agent that starts the hook: claude, codex, copilot or gemini [default: claude]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
     /// The managed policy, in place of the machine's
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,

@@ -99,6 +99,9 @@ fn call_text(request: &Request<'_>) -> String {
         request.wants.iter().find_map(|want| if let Want::Prompt { text, .. } = want { Some(*text) } else { None });
     request.command().or(prompt).map(str::to_owned).unwrap_or_else(|| {
         let mut call: Value = json!([request.tool, request.input]);
+        if let Some(words) = call.as_array_mut() {
+            words.extend(request.other_calls.iter().map(|other| json!([other.tool, other.input])));
+        }
         call.sort_all_objects();
         call.to_string()
     })

@@ -34,7 +34,14 @@ pub(super) fn load(scope: Scope<'_>, redactor: &Redactor) -> Result<Option<Arc<K
 pub(super) fn is_protected(Scope { request, policy, context }: Scope<'_>, file: &Path) -> Result<bool, Fault> {
     let path = file.to_string_lossy();
     let wants = vec![Want::File { path: &path, usage: FileUse::Read }];
-    let read = Request { event: Event::PreToolUse, tool: Some("Read"), wants, results: Vec::new(), ..request.clone() };
+    let read = Request {
+        event: Event::PreToolUse,
+        tool: Some("Read"),
+        wants,
+        other_calls: Vec::new(),
+        results: Vec::new(),
+        ..request.clone()
+    };
     let by_name = hookgate_actions::actions_of(&read, context.host)?;
     Ok(policy.judge(context.case(&read, &by_name))?.verdict().is_some_and(Verdict::objects))
 }

@@ -71,6 +71,9 @@ pub(crate) fn govern(
         }
         _ => {}
     }
+    if spec.names_a_tool && !request.agent.may_register(&Event::PostToolBatch) {
+        watch::withhold_leak(scope, outcome)?;
+    }
     Ok(())
 }
 

@@ -21,8 +21,8 @@ pub(super) fn objection(
     scope @ Scope { request, policy, context }: Scope<'_>,
     actions: &[TracedAction],
 ) -> Result<Option<String>, Fault> {
-    let input = Some(request.input).filter(|_| policy.outputs().any(|output| output.redact.is_on()));
-    let lines = input.map(placeholder_lines).unwrap_or_default();
+    let redacts = policy.outputs().any(|output| output.redact.is_on());
+    let lines: Vec<_> = request.inputs().filter(|_| redacts).flat_map(placeholder_lines).collect();
     if lines.is_empty() {
         return Ok(None);
     }

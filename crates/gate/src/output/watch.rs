@@ -43,13 +43,50 @@ pub(super) fn stop_on_leak(
         outcome.deny(LEAK, reason);
         reminders::wait_for_the_user(request, outcome);
     } else if !leaks.is_empty() {
+        outcome.answer.notices.push(doubtful(&leaks));
+    }
+    Ok(())
+}
+
+/// On a client with no PostToolBatch, the event after the call is the last to see a result. These clients show the model
+/// a refusal in place of the result, so the turn can go on.
+pub(super) fn withhold_leak(
+    scope @ Scope { request, context, .. }: Scope<'_>,
+    outcome: &mut Outcome<'_>,
+) -> Result<(), Fault> {
+    let Some(result) = request.results.first().filter(|_| !outcome.is_denied()) else { return Ok(()) };
+    let output = outcome.answer.tool_output.as_ref().unwrap_or(result.value);
+    let leaks = leaks::find(scope, &[Shown { tool: result.tool, input: result.input, output }])?;
+    outcome.entry.exposures = leaks::exposures(&leaks);
+    let kinds = kinds(leaks.iter().filter(|leak| leak.must_stop()));
+    if kinds.is_empty() {
+        outcome.answer.notices.extend((!leaks.is_empty()).then(|| doubtful(&leaks)));
+    } else if request.can.replace_output {
+        let reason = format!(
+            "hookgate withheld this output, because it holds a secret ({kinds}). The call did run, and may have failed. \
+             Get what you need without printing the secret, or ask the user."
+        );
+        outcome.deny(LEAK, reason);
         outcome.answer.notices.push(format!(
-            "hookgate saw what may be a secret in a tool's result ({}), and let it through to the model. Rotate it if \
-             it is real. {HOW_TO_REDACT}",
-            kinds(leaks.iter())
+            "hookgate kept a tool's result from the model, because it holds a secret ({kinds}); audit record {}.",
+            context.id
+        ));
+    } else {
+        outcome.answer.notices.push(format!(
+            "hookgate saw a secret ({kinds}) in a tool's error, which {} does not let a hook hold back. It has reached \
+             the model, so rotate it.",
+            request.agent.title()
         ));
     }
     Ok(())
+}
+
+fn doubtful(leaks: &[Leak]) -> String {
+    format!(
+        "hookgate saw what may be a secret in a tool's result ({}), and let it through to the model. Rotate it if it is \
+         real. {HOW_TO_REDACT}",
+        kinds(leaks.iter())
+    )
 }
 
 /// A message to a subagent resumes it, which sends its whole conversation to the model.

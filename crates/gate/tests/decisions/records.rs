@@ -24,7 +24,7 @@ fn the_envelope_says_who_what_and_why() {
     assert_eq!(
         serde_json::to_value(&entry).unwrap(),
         json!({
-            "host": "", "user": "", "client_version": "2.1.358", "session_id": "session_id", "prompt_id": "prompt_id",
+            "host": "", "user": "", "agent": "claude", "client_version": "2.1.358", "session_id": "session_id", "prompt_id": "prompt_id",
             "tool_use_id": "tool_use_id", "agent_id": "agent_id", "agent_type": "agent_type", "event": "PreToolUse",
             "class": "gating", "tool": "Bash", "verdict": "deny", "enforced": true, "rules": ["a"], "layer": "managed",
             "policy_hash": policy.hash(),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{allowing, bash, fake_token, outcome, rule, tool, with_request};
 
 fn replayed(payload: Value, recorded_under: &Policy, candidate: &Policy) -> Replayed {
-    replay(&hookgate_agents::Claude, &outcome(recorded_under, payload).entry, candidate, Timestamp::UNIX_EPOCH)
+    replay(hookgate_agents::ALL, &outcome(recorded_under, payload).entry, candidate, Timestamp::UNIX_EPOCH)
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn what_the_record_lacks_is_never_guessed() {
         Fault::Deadline("resting").outcome(request, None, &context).entry
     });
     assert_eq!(
-        replay(&hookgate_agents::Claude, &faulted, &open, Timestamp::UNIX_EPOCH),
+        replay(hookgate_agents::ALL, &faulted, &open, Timestamp::UNIX_EPOCH),
         Replayed::Impossible("it ended in a fault")
     );
     assert_eq!(replayed(event("Stop"), &open, &open), Replayed::NotAGate);

@@ -3,7 +3,6 @@
 use std::fs;
 
 use hookgate_actions::{HostMachine, RealFileSystem};
-use hookgate_agents::Claude;
 use hookgate_corpus::Call;
 use hookgate_gate::{Context, Replayed, replay};
 use hookgate_model::Verdict;
@@ -19,7 +18,12 @@ fn over_all_the_corpora() {
         let policy = Policy::built_in(pack).unwrap();
         let (calls, mut not_evaluated) = (hookgate_corpus::all_tool_calls(), Vec::new());
         for Call { tool: name, input, .. } in &calls {
-            match replay(&Claude, &outcome(&policy, tool(name, input.clone())).entry, &policy, Timestamp::UNIX_EPOCH) {
+            match replay(
+                hookgate_agents::ALL,
+                &outcome(&policy, tool(name, input.clone())).entry,
+                &policy,
+                Timestamp::UNIX_EPOCH,
+            ) {
                 Replayed::Same(_) => {}
                 Replayed::Impossible(why) => not_evaluated.push(format!("{input}: {why}")),
                 other => unreachable!("{pack}: {input}: {other:?}"),
@@ -55,7 +59,11 @@ fn where_the_disk_decided_and_has_changed_since() {
     home.close().unwrap();
     for entry in entries {
         assert!(!format!("{entry:?}").contains("second"));
-        assert_eq!(replay(&Claude, &entry, &policy, Timestamp::UNIX_EPOCH), Replayed::Same(Verdict::Deny), "{entry:?}");
+        assert_eq!(
+            replay(hookgate_agents::ALL, &entry, &policy, Timestamp::UNIX_EPOCH),
+            Replayed::Same(Verdict::Deny),
+            "{entry:?}"
+        );
     }
 }
 
@@ -65,7 +73,7 @@ fn a_verdict_on_a_body_is_not_taken_for_a_change() {
     let entry =
         outcome(&policy, tool("Write", json!({ "file_path": "a.ini", "content": "key=<REDACTED:token>" }))).entry;
     assert_eq!(entry.rules, ["output.placeholder"]);
-    let replayed = replay(&Claude, &entry, &policy, Timestamp::UNIX_EPOCH);
+    let replayed = replay(hookgate_agents::ALL, &entry, &policy, Timestamp::UNIX_EPOCH);
     assert_eq!(replayed, Replayed::Impossible("a text that decided it was not kept"));
 }
 
@@ -84,6 +92,6 @@ fn where_the_result_of_a_write_to_the_settings_decided() {
     let entries =
         [json!({ "model": "opus" }), json!({ "apiKeyHelper": "x" }), json!({ "disableAllHooks": true })].map(record);
     home.close().unwrap();
-    let replayed = entries.map(|entry| replay(&Claude, &entry, &policy, Timestamp::UNIX_EPOCH));
+    let replayed = entries.map(|entry| replay(hookgate_agents::ALL, &entry, &policy, Timestamp::UNIX_EPOCH));
     assert_eq!(replayed, [Verdict::Allow, Verdict::Ask, Verdict::Deny].map(Replayed::Same));
 }

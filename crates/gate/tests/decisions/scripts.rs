@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use hookgate_actions::{HostMachine, RealFileSystem};
-use hookgate_agents::Claude;
 use hookgate_gate::{Context, Outcome, Replayed, replay};
 use hookgate_model::Verdict::{self, Allow, Approve, Ask, Deny};
 use hookgate_policy::Policy;
@@ -67,7 +66,7 @@ impl Project {
     }
 
     fn replayed(&self, command: &str, candidate: &Policy) -> Replayed {
-        replay(&Claude, &self.outcome(command).entry, candidate, Timestamp::UNIX_EPOCH)
+        replay(hookgate_agents::ALL, &self.outcome(command).entry, candidate, Timestamp::UNIX_EPOCH)
     }
 }
 

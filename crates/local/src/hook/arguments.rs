@@ -4,11 +4,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use hookgate_model::Event;
+use hookgate_agents::Claude;
+use hookgate_model::{Agent, Event};
 
 #[derive(Debug, Default)]
 pub struct Arguments {
     pub event: Option<String>,
+    agent: Option<PathBuf>,
     pub policy: Option<PathBuf>,
     pub state_dir: Option<PathBuf>,
     /// The file that `--policy` names is the user's own, so grants lift all its rules.
@@ -25,7 +27,18 @@ impl Arguments {
                 parsed.problem.get_or_insert(problem);
             }
         }
+        if let Some(Err(problem)) = parsed.agent.as_ref().map(|name| hookgate_agents::parse(&name.to_string_lossy())) {
+            parsed.problem.get_or_insert(problem);
+        }
         parsed
+    }
+
+    /// None if the arguments do not tell.
+    pub fn agent(&self) -> Option<&'static dyn Agent> {
+        match &self.agent {
+            Some(name) => hookgate_agents::named(name.to_str()?),
+            None => self.problem.is_none().then_some(&Claude),
+        }
     }
 
     fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = OsString>) -> Result<(), String> {
@@ -35,12 +48,13 @@ impl Arguments {
                 self.own_policy = true;
                 return Ok(());
             }
+            "--agent" => &mut self.agent,
             "--policy" => &mut self.policy,
             "--state-dir" => &mut self.state_dir,
             // After an unknown option, a word is more likely its value than the name of a new event.
             _ if self.event.is_none()
                 && word.starts_with(char::is_alphabetic)
-                && (self.problem.is_none() || Event::named(word).is_known()) =>
+                && (self.problem.is_none() || is_event(word)) =>
             {
                 self.event = Some(word.to_owned());
                 return Ok(());
@@ -57,4 +71,9 @@ impl Arguments {
             }
         }
     }
+}
+
+fn is_event(word: &str) -> bool {
+    let mut own_names = hookgate_agents::ALL.iter().flat_map(|agent| agent.events());
+    Event::named(word).is_known() || own_names.any(|(name, _)| name == word)
 }

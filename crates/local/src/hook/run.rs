@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use hookgate_agents::Claude;
+use hookgate_agents::{CODEX, Claude, Received};
 use hookgate_gate::{Context, Fault, NoGrants, Outcome, decide, withheld};
 use hookgate_ledger::{Entry, Ledger, NoteKind, RecordId, Timestamp};
-use hookgate_model::{Agent, Answer, Delivery, Event, MAX_EVENT_BYTES, Payload, Reply, Request};
+use hookgate_model::{Agent, Answer, Event, MAX_EVENT_BYTES, NoClientFiles, Payload, Reply, Request};
 use hookgate_platform::survive_file_size_limit;
 use hookgate_policy::Policy;
 
 use super::arguments::Arguments;
 use super::deadlines::{HISTORY_DEADLINE, LOCK_DEADLINE};
+use crate::client_files::{self, LocalClientFiles};
 use crate::grant_files::GrantFiles;
-use crate::machine::{Machine, client_version, is_unattended, project_of};
+use crate::machine::{Machine, client_version, current_project, is_unattended, project_of};
 use crate::output_files::OutputFiles;
 use crate::saver::LocalSaver;
 use crate::secret_sources::LocalSources;
@@ -31,7 +32,7 @@ const MIN_LOCK_WAIT: Duration = Duration::from_millis(100);
 pub struct Run {
     arguments: Arguments,
     pub started: Instant,
-    payload: OnceLock<Payload>,
+    payload: OnceLock<Received>,
     machine: OnceLock<Machine>,
     project: OnceLock<Option<PathBuf>>,
     policy: OnceLock<Policy>,
@@ -59,15 +60,15 @@ impl Run {
         if let Some(problem) = &self.arguments.problem {
             return Err(Fault::Argument(problem.clone()));
         }
-        let request = &self.decode(payload?);
-        let project = self.project.get_or_init(|| project_of(request.cwd.map(Path::new))).as_deref();
+        let request = &decode(payload?);
+        let project = self.project.get_or_init(|| project(request)).as_deref();
         let policy = self.machine().policy_for_gate(project)?;
         let policy =
             if self.arguments.own_policy && self.arguments.policy.is_some() { policy.owned_by_user() } else { policy };
         let policy = self.policy.get_or_init(|| policy);
         // A compiled copy that cannot be written only makes the next call slower.
         let _ = policy.keep_compiled();
-        if policy.broken().is_none() {
+        if policy.broken().is_none() && is_claude(request) {
             Spool::collect(self.machine(), policy, request);
         }
         self.with_context(request, |context, session| {
@@ -76,6 +77,9 @@ impl Run {
             saved_output::withhold(&self.ledger(), request, context.id, &mut outcome);
             self.decided.get_or_init(|| ());
             session.store_history(&outcome.changes)?;
+            if policy.uses_history() && !is_claude(request) {
+                client_files::note_session(&self.machine().state_dir, request)?;
+            }
             self.record(context.id, &mut outcome.entry)?;
             outcome.spent_grants.iter().try_for_each(|grant| grants.save(grant)).map_err(Fault::Grant)?;
             session.apply(&outcome.changes);
@@ -84,7 +88,7 @@ impl Run {
                 let _ = self.machine().undo_store(Some(policy)).expire();
                 crate::history::remove_idle(&self.machine().state_dir, request.ids.session.unwrap_or_default());
                 self.report_new_client(request, &mut outcome)?;
-                outcome.answer.notices.extend(registration::missing_notice(policy));
+                outcome.answer.notices.extend(registration::missing_notice(policy).filter(|_| is_claude(request)));
             }
             Ok(reply(request, outcome))
         })
@@ -100,16 +104,19 @@ impl Run {
         self.record(RecordId::random(), &mut note)
     }
 
-    fn read_payload(&self) -> Result<&Payload, Fault> {
+    fn read_payload(&self) -> Result<&Received, Fault> {
         let mut bytes = Vec::with_capacity(8 << 10);
         let read = io::stdin().lock().take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut bytes);
         read.map_err(|cause| Fault::Input(format!("the event could not be read ({cause})")))?;
         let payload = Payload::parse(&bytes)?;
-        Ok(self.payload.get_or_init(|| payload))
+        let files = &LocalClientFiles(&|| self.machine());
+        let received = Received::new(self.arguments.agent(), self.arguments.event.as_deref(), payload, files);
+        Ok(self.payload.get_or_init(|| received))
     }
 
-    fn decode<'a>(&self, payload: &'a Payload) -> Request<'a> {
-        Claude.decode(payload, Delivery { registered: self.arguments.event.as_deref(), client: client_version() })
+    /// Stands for a payload that could not be read.
+    fn unread(&self) -> Received {
+        Received::new(self.arguments.agent(), self.arguments.event.as_deref(), Payload::default(), &NoClientFiles)
     }
 
     fn machine(&self) -> &Machine {
@@ -126,7 +133,7 @@ impl Run {
             session,
             store: &OutputFiles { ledger: self.ledger(), request },
             grants: &NoGrants,
-            unattended: is_unattended(),
+            unattended: is_claude(request) && is_unattended(),
             saver: &LocalSaver::new(machine, project, self.policy.get(), self.started),
             secrets: &LocalSources::new(machine, project, request),
         };
@@ -144,8 +151,8 @@ impl Run {
 
     /// Hands over the reply first, in case the record hangs.
     pub fn record_fault(&self, fault: &Fault, send: impl Fn(Reply)) {
-        let unread = Payload::default();
-        let request = &self.decode(self.payload.get().unwrap_or(&unread));
+        let unread = self.unread();
+        let request = &decode(self.payload.get().unwrap_or(&unread));
         self.with_context(request, |context, session| {
             let mut outcome = fault.outcome(request, self.policy.get(), context);
             if self.policy.get().is_none() && outcome.answer.tool_output.is_some() {
@@ -162,8 +169,8 @@ impl Run {
 
     /// The fault's reply, made without touching the file system or judging anything.
     pub fn bare_fault_reply(&self, fault: &Fault) -> Reply {
-        let unread = Payload::default();
-        let request = &self.decode(self.payload.get().unwrap_or(&unread));
+        let unread = self.unread();
+        let request = &decode(self.payload.get().unwrap_or(&unread));
         let message = fault.message();
         let tool_output = withheld(request, self.policy.get());
         let answer = Answer { tool_output, ..Answer::for_fault(&request.event, &message) };
@@ -187,6 +194,21 @@ impl Run {
     pub fn panic_place(&self) -> String {
         self.panic_place.get().cloned().unwrap_or_default()
     }
+}
+
+fn decode(received: &Received) -> Request<'_> {
+    received.decode(client_version().filter(|_| received.agent.name() == Claude.name()))
+}
+
+/// Another client may have been started from Claude Code, and then has that one's variables too.
+fn is_claude(request: &Request<'_>) -> bool {
+    request.agent.name() == Claude.name()
+}
+
+/// Codex names no project, and its `cwd` is wherever the model asks for a command to run. It starts the hook in the
+/// session's own folder.
+fn project(request: &Request<'_>) -> Option<PathBuf> {
+    if request.agent.name() == CODEX.name() { current_project() } else { project_of(request.cwd.map(Path::new)) }
 }
 
 /// A fault is also told on stderr, which is its only trace where the event's fault reply is neutral.

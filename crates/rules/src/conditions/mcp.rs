@@ -36,7 +36,10 @@ impl McpCondition {
     }
 
     pub fn prefilters(&self) -> Vec<Prefilter> {
-        let alternatives = |key: &Option<Patterns>| Alternatives::of(key.as_ref(), |glob| literal_names([glob]));
+        let has_one_spelling = |glob: &&str| !glob.contains('-');
+        let alternatives = |key: &Option<Patterns>| {
+            Alternatives::of(key.as_ref(), |glob| literal_names([glob].into_iter().filter(has_one_spelling)))
+        };
         alternatives(&self.0.server).and(&alternatives(&self.0.tool)).on(Category::Mcp.bit())
     }
 
@@ -47,7 +50,7 @@ impl McpCondition {
 
     pub fn holds(&self, action: &Action, _: &HostMachine, _: Question) -> bool {
         let Action::Mcp { server, tool } = action else { return false };
-        self.0.server.as_ref().is_none_or(|wanted| wanted.matches(&server.plain()))
-            && self.0.tool.as_ref().is_none_or(|wanted| wanted.matches(&tool.plain()))
+        self.0.server.as_ref().is_none_or(|wanted| wanted.matches_mcp_name(&server.plain()))
+            && self.0.tool.as_ref().is_none_or(|wanted| wanted.matches_mcp_name(&tool.plain()))
     }
 }

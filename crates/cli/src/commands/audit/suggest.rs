@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hookgate_agents::Claude;
 use hookgate_gate::{ExceptionEffect, try_exception};
 use hookgate_ledger::{Ledger, Timestamp, printable};
 use hookgate_reports::{Prompts, suggestions};
@@ -38,7 +37,7 @@ pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
     let (mut out, mut printed) = (terminal::stdout(), 0);
     for suggestion in frequent {
         let exception = suggestion.to_toml();
-        match try_exception(&Claude, &mut policy, &exception, &suggestion.example, Timestamp::now())? {
+        match try_exception(hookgate_agents::ALL, &mut policy, &exception, &suggestion.example, Timestamp::now())? {
             ExceptionEffect::Lifts { file } => {
                 let file = file.unwrap_or_else(|| "the policy that `hookgate policy init` writes".to_owned());
                 writeln!(out, "\n# For {}\n{}", printable(&file), exception.trim_end())?;

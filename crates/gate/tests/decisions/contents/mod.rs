@@ -9,7 +9,6 @@ use std::fs;
 use std::process::Command;
 
 use hookgate_actions::{HostMachine, RealFileSystem};
-use hookgate_agents::Claude;
 use hookgate_gate::{Context, Replayed, replay};
 use hookgate_ledger::Entry;
 use hookgate_model::Verdict;
@@ -77,7 +76,7 @@ impl Scratch {
         let entry = with_request(with(payload, "cwd", self.path("")), None, |request, context| {
             decided(request, &self.policy, &Context { host, ..context }).entry
         });
-        let replayed = replay(&Claude, &entry, &self.policy, Timestamp::UNIX_EPOCH);
+        let replayed = replay(hookgate_agents::ALL, &entry, &self.policy, Timestamp::UNIX_EPOCH);
         if replayed != Replayed::Impossible("it ran a script whose text was not kept") {
             assert_eq!(replayed, Replayed::Same(entry.verdict.unwrap()), "{entry:?}");
         }

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use hookgate_actions::{Environment, HostMachine, RealFileSystem};
-use hookgate_agents::Claude;
 use hookgate_gate::{Context, Outcome, Replayed, replay};
 use hookgate_model::{Stance, Verdict};
 use hookgate_policy::Policy;
@@ -67,7 +66,7 @@ impl Machine {
             decided(request, policy, &Context { host, ..context })
         });
         let verdict = outcome.entry.verdict.unwrap_or(Verdict::Allow);
-        let replayed = replay(&Claude, &outcome.entry, policy, Timestamp::UNIX_EPOCH);
+        let replayed = replay(hookgate_agents::ALL, &outcome.entry, policy, Timestamp::UNIX_EPOCH);
         let possible = [Replayed::Same(verdict), Replayed::Impossible("it ran a script whose text was not kept")];
         assert!(possible.contains(&replayed), "{payload}: {replayed:?}");
         outcome

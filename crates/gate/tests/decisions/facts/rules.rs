@@ -1,4 +1,3 @@
-use hookgate_agents::Claude;
 use hookgate_gate::{Replayed, replay};
 use hookgate_model::Verdict::{Allow, Deny};
 use jiff::Timestamp;
@@ -79,7 +78,7 @@ fn a_fact_is_read_only_for_a_rule_that_needs_it_and_a_replay_says_so() {
     let [committed, listed] =
         unneeded.each_ref().map(|(policy, command)| on_main().decide(policy, bash(command)).entry);
     assert!(!format!("{committed:?}{listed:?}").contains("git-"));
-    let replayed = replay(&Claude, &committed, &unneeded[1].0, Timestamp::UNIX_EPOCH);
+    let replayed = replay(hookgate_agents::ALL, &committed, &unneeded[1].0, Timestamp::UNIX_EPOCH);
     assert_eq!(replayed, Replayed::Impossible("a rule needs a fact that was not recorded"));
 }
 
