@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{PublicKey, SecretKey};
+use crate::{Audience, PublicKey, SecretKey};
 
 pub const MAX_BUNDLE_BYTES: usize = 4 << 20;
 const FORMAT: u32 = 1;
@@ -30,6 +30,8 @@ pub enum BundleError {
     UnknownKey(PublicKey),
     #[error("bundle {offered} is not newer than bundle {held}; to roll back, sign the old policy as a newer version")]
     NotNewer { offered: u32, held: u32 },
+    #[error("bundle {version} is signed for {offered}, and the one in force for {held}")]
+    OtherGroup { version: u32, offered: String, held: String },
     #[error("bundle {version} expired at {expires}")]
     Expired { version: u32, expires: Timestamp },
 }
@@ -44,6 +46,8 @@ pub struct Manifest {
     pub policy: String,
     /// Managed settings by operating system: `linux`, `macos`, `windows`.
     pub settings: BTreeMap<String, Value>,
+    #[serde(default, skip_serializing_if = "Audience::is_unlimited")]
+    pub audience: Audience,
 }
 
 /// A bundle whose signature holds. Whether its key is to be trusted is a further question.
@@ -76,17 +80,6 @@ impl Manifest {
         let file = File { format: FORMAT, key: Some(key.public()), signature, manifest };
         let text = serde_json::to_string_pretty(&file).map_err(malformed)? + "\n";
         if text.len() > MAX_BUNDLE_BYTES { Err(BundleError::TooLarge) } else { Ok(text) }
-    }
-
-    /// Whether this may take the place of version `held`, where 0 is none.
-    pub fn may_replace(&self, held: u32, now: Timestamp) -> Result<(), BundleError> {
-        if self.version <= held {
-            return Err(BundleError::NotNewer { offered: self.version, held });
-        }
-        if self.expires <= now {
-            return Err(BundleError::Expired { version: self.version, expires: self.expires });
-        }
-        Ok(())
     }
 }
 
@@ -128,7 +121,14 @@ mod tests {
 
     fn manifest() -> Manifest {
         let settings = BTreeMap::from([("linux".to_owned(), json!({ "allowManagedHooksOnly": true }))]);
-        Manifest { version: 7, signed: at(100), expires: at(200), policy: "default = \"deny\"\n".to_owned(), settings }
+        Manifest {
+            version: 7,
+            signed: at(100),
+            expires: at(200),
+            policy: "default = \"deny\"\n".to_owned(),
+            settings,
+            audience: Audience::default(),
+        }
     }
 
     #[test]
@@ -162,13 +162,6 @@ mod tests {
         assert_eq!(with("signature", json!("")), BundleError::Unsigned);
         assert_eq!(with("key", Value::Null), BundleError::Unsigned);
         assert_eq!(with("format", json!(2)), BundleError::NewerFormat(2));
-    }
-
-    #[test]
-    fn only_a_newer_unexpired_bundle_replaces_the_one_held() {
-        assert_eq!(manifest().may_replace(6, at(199)), Ok(()));
-        assert_eq!(manifest().may_replace(7, at(199)), Err(BundleError::NotNewer { offered: 7, held: 7 }));
-        assert_eq!(manifest().may_replace(6, at(200)), Err(BundleError::Expired { version: 7, expires: at(200) }));
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //!
 //! - [`Manifest`] is a policy with its managed settings, a version and an expiry. A [`SecretKey`] signs it.
 //! - [`Bundle`] is a manifest whose signature has been checked. A host accepts one only from a [`PublicKey`] that it pinned.
+//! - [`Standing`] says which bundle may replace the one that a host has.
 //! - [`approval`] has a call as its approver sees it, and the signed grant that lets it through.
 //! - [`wire`] has the paths and the bodies of a host's requests.
 //!
@@ -10,7 +11,8 @@
 //!
 //! let (key, now) = (SecretKey::generate()?, jiff::Timestamp::now());
 //! let expires = now + jiff::SignedDuration::from_hours(24);
-//! let manifest = Manifest { version: 7, signed: now, expires, policy: "default = 'deny'".into(), settings: [].into() };
+//! let (policy, settings) = ("default = 'deny'".into(), [].into());
+//! let manifest = Manifest { version: 7, signed: now, expires, policy, settings, audience: Default::default() };
 //! let text = manifest.sign(&key)?;
 //!
 //! assert_eq!(Bundle::open_trusted(&text, &[key.public()])?.manifest, manifest);
@@ -20,11 +22,15 @@
 
 pub mod approval;
 mod bundle;
+mod identity;
 mod keys;
+mod succession;
 pub mod wire;
 
 pub use bundle::{Bundle, BundleError, MAX_BUNDLE_BYTES, Manifest};
+pub use identity::IdentityProof;
 pub use keys::{KeyError, PublicKey, SecretKey};
+pub use succession::{Audience, Standing};
 
 /// Shown wherever a policy that uploads content is signed, published or applied.
 pub const CONTENT_ADVISORY: &str = "`upload_content` is on: commands, file paths and other tool arguments leave each \

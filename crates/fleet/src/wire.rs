@@ -2,15 +2,19 @@
 //!
 //! One sync is: [`STATE`], [`BUNDLE`] if another is assigned, [`RECORDS`] until every ledger is up, then [`REPORT`].
 
-use hookgate_ledger::Checkpoint;
+use hookgate_ledger::{ChainId, Checkpoint, Damage};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+
+use crate::{IdentityProof, PublicKey};
 
 pub const ENROLL: &str = "/host/v1/enroll";
 pub const STATE: &str = "/host/v1/state";
 pub const BUNDLE: &str = "/host/v1/bundle";
 /// Takes lines of one chain, with the `account` that they were read as in the query.
 pub const RECORDS: &str = "/host/v1/records";
+/// Takes lines with their content, in the same way, for records that were uploaded without it.
+pub const CONTENT: &str = "/host/v1/content";
 pub const REPORT: &str = "/host/v1/report";
 /// Says that the host has left the fleet, and ends its tokens.
 pub const LEAVE: &str = "/host/v1/leave";
@@ -20,11 +24,27 @@ pub const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_hours(1);
 
 /// The most that one upload may hold, once unzipped.
 pub const MAX_UPLOAD_BYTES: usize = 8 << 20;
+/// How a line of [`Report::drift`] ends if the sync mended it. The same line in a later report is then a new change.
+pub const DRIFT_MENDED: &str = "put back";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Enrolment {
     pub name: String,
     pub os: String,
+    #[serde(default)]
+    pub past: Past,
+}
+
+/// What a machine has left of earlier enrolments.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Past {
+    pub identity: Option<IdentityProof>,
+    /// The host token of its last enrolment, if that was with the same server.
+    pub host_token: Option<String>,
+    /// The bundle that is still in force.
+    pub bundle_version: Option<u32>,
+    pub bundle_floor: Option<u32>,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +67,17 @@ pub struct State {
     /// Where the server passes telemetry on to.
     #[serde(default)]
     pub forwards: Vec<Forward>,
+    #[serde(default)]
+    pub without_content: Vec<WithoutContent>,
+}
+
+/// The part of a chain in which the server has records whose content the host may still hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WithoutContent {
+    pub account: String,
+    pub chain: ChainId,
+    pub from: u64,
+    pub to: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +150,21 @@ pub struct Report {
     pub clock: Option<Timestamp>,
     /// Why the host's settings send the server no telemetry.
     pub telemetry_problem: Option<String>,
+    pub checked: Vec<CheckedLedger>,
+    /// The highest version ever applied. The first release sent none, and knows nothing of a bundle's `audience`.
+    pub bundle_floor: Option<u32>,
+    /// The key with which this machine will show who it is if it enrols again.
+    pub identity: Option<PublicKey>,
+}
+
+/// What a sync found among the records of one ledger that had been uploaded before.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckedLedger {
+    pub account: String,
+    pub chain: ChainId,
+    pub damage: Vec<Damage>,
+    /// The host has sent all the content that it holds of what [`State::without_content`] named.
+    pub content_sent: bool,
 }
 
 impl Report {

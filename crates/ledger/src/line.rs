@@ -198,7 +198,8 @@ impl<'a> Line<'a> {
         self.text
     }
 
-    pub(crate) fn envelope(&self) -> &'a str {
+    /// The line up to the end of its `hash` field.
+    pub fn envelope(&self) -> &'a str {
         self.envelope
     }
 
@@ -208,7 +209,7 @@ impl<'a> Line<'a> {
     }
 
     /// Whether the record had content that this line lacks.
-    pub(crate) fn is_detached(&self) -> bool {
+    pub fn is_detached(&self) -> bool {
         self.content_hash.is_some() && self.content.is_none()
     }
 

@@ -141,6 +141,11 @@ impl Lines {
         }
     }
 
+    /// The segments that have yet to be read.
+    pub(crate) fn into_segments(self) -> Vec<Segment> {
+        self.waiting.into()
+    }
+
     fn skip_segments_before(&mut self, seq: u64) {
         while self.waiting.get(1).is_some_and(|next| next.first <= seq) {
             self.total_bytes -= self.waiting.pop_front().map_or(0, |segment| segment.length);

@@ -26,6 +26,7 @@ pub struct FleetMap {
 pub fn draw(conn: &mut Conn, filter: &Filter, before: i64) -> Result<FleetMap, Failure> {
     let grouping = if filter.host.is_some() || filter.user.is_some() { Grouping::Agent } else { Grouping::User };
     let (mut builder, mut decisions) = (AccessMapBuilder::new(grouping), 0);
+    let filter = &Filter { first_versions: true, ..filter.clone() };
     let next = decisions::scan(conn, filter, (before, MAX_DECISIONS, READING_TIME), |stored| {
         decisions += 1;
         stored.record().map(|record| builder.add(&record))

@@ -1,8 +1,7 @@
-//! Published bundles, and which one each group of hosts is given.
+//! Published bundles, and how far each group has got with its own.
 
 use anyhow::{Context, Result};
 use hookgate_fleet::Bundle;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -10,7 +9,7 @@ use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::page::or_default;
-use crate::{admin_ledger, candidate, names};
+use crate::{candidate, groups};
 
 /// The version for a row `h` of `hosts`: its group's, else the default group's, else NULL.
 pub const ASSIGNED: &str = "COALESCE((SELECT version FROM host_groups WHERE name = h.host_group),
@@ -35,6 +34,8 @@ pub struct Group {
     pub hosts: i64,
     /// The hosts that enforce this version.
     pub current: i64,
+    pub follows_default: bool,
+    pub canary: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,7 +74,7 @@ pub struct Published {
 pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Result<Published, Failure> {
     let bundle = Bundle::open(text).map_err(Failure::bad_request)?;
     let Bundle { key, manifest } = &bundle;
-    let advisories = candidate::advisories(&candidate::load(&manifest.policy)?);
+    let mut advisories = candidate::advisories(&candidate::load(&manifest.policy)?);
     let (version, key) = (manifest.version, key.to_string());
     conn.lock(Lock::Administration, Hold::Exclusive)?;
     let last_key: Option<String> = conn.first("SELECT public_key FROM bundles ORDER BY version DESC LIMIT 1", &[])?;
@@ -91,31 +92,29 @@ pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Re
             conn.insert("bundles (version, public_key, signed, expires, published, publisher, body)", &[row], "")?;
         }
     }
-    assign(conn, actor, version, &to.group)?;
+    advisories.extend(groups::assign(conn, actor, version, &to.group)?);
     Ok(Published { version, group: to.group.clone(), advisories })
 }
 
-/// Gives a group a published bundle, under the rules by which its hosts will take it.
-pub fn assign(conn: &mut Conn, actor: &str, version: u32, group: &str) -> Result<(), Failure> {
-    let group = names::checked_group(Some(group))?;
-    conn.lock(Lock::Administration, Hold::Exclusive)?;
-    let sql = "SELECT version FROM host_groups WHERE name IN ($1, 'default') ORDER BY name = $1 DESC";
-    let held = conn.first(sql, &params![group])?.unwrap_or(0);
-    if held != version {
-        open(conn, version)?.manifest.may_replace(held, Timestamp::now()).map_err(Failure::conflict)?;
-    }
-    let on_conflict = "ON CONFLICT (name) DO UPDATE SET version = excluded.version";
-    conn.insert("host_groups (name, version)", &[params![group, version]], on_conflict)?;
-    Ok(admin_ledger::record(conn, actor, "bundle.publish", &format!("version {version} to group {group}"))?)
+/// The text of the bundle that a host is given. From now on the host may have it.
+pub fn fetch_for(conn: &mut Conn, host_id: i64) -> Result<String, Failure> {
+    let none = || Failure::not_found("bundle for this host");
+    let version = assigned_to(conn, Some(host_id))?.ok_or_else(none)?;
+    conn.execute("UPDATE hosts SET bundle_fetched = $2 WHERE id = $1", &params![host_id, version])?;
+    body(conn, version)?.ok_or_else(none)
 }
 
-pub fn body(conn: &mut Conn, version: u32) -> Result<Option<String>> {
+fn body(conn: &mut Conn, version: u32) -> Result<Option<String>> {
     conn.first("SELECT body FROM bundles WHERE version = $1", &params![version])
 }
 
+pub fn find(conn: &mut Conn, version: u32) -> Result<Option<Bundle>> {
+    let open = |text: String| Bundle::open(&text).with_context(|| format!("stored bundle {version} is damaged"));
+    body(conn, version)?.map(open).transpose()
+}
+
 pub fn open(conn: &mut Conn, version: u32) -> Result<Bundle, Failure> {
-    let text = body(conn, version)?.ok_or_else(|| Failure::not_found("bundle"))?;
-    Ok(Bundle::open(&text).with_context(|| format!("stored bundle {version} is damaged"))?)
+    find(conn, version)?.ok_or_else(|| Failure::not_found("bundle"))
 }
 
 /// The version that a host is given, or with no host the default group's.
@@ -128,7 +127,10 @@ pub fn groups(conn: &mut Conn) -> Result<Vec<Group>> {
     let sql = format!(
         "SELECT host_group AS name, {ASSIGNED} AS version, CAST(SUM(hosts) AS BIGINT) AS hosts,
                 CAST(SUM(CASE WHEN kind = 'http' OR bundle_version = {ASSIGNED} THEN hosts ELSE 0 END) AS BIGINT)
-                    AS current
+                    AS current,
+                EXISTS (SELECT 1 FROM host_groups WHERE name = host_group AND name <> 'default' AND version IS NULL)
+                    AS follows_default,
+                EXISTS (SELECT 1 FROM host_groups WHERE name = host_group AND is_canary = 1) AS canary
          FROM (SELECT host_group, kind, bundle_version, COUNT(*) AS hosts FROM hosts WHERE revoked IS NULL GROUP BY 1, 2, 3
                UNION ALL SELECT name, NULL, NULL, 0 FROM host_groups) h
          GROUP BY host_group ORDER BY host_group"

@@ -48,8 +48,11 @@ pub fn advisories(policy: &Policy) -> Vec<String> {
 }
 
 pub fn replay(conn: &mut Conn, text: &str, filter: Filter, before: i64) -> Result<Replay, Failure> {
-    let (policy, now, filter) =
-        (load(text)?, Timestamp::now(), Filter { with_content: true, everything: true, ..filter });
+    let (policy, now, filter) = (
+        load(text)?,
+        Timestamp::now(),
+        Filter { with_content: true, everything: true, first_versions: true, ..filter },
+    );
     let (mut report, mut replayer) = (ReplayReport::default(), Replayer::new(hookgate_agents::ALL, &policy, now));
     // The scan goes back in time, and a history is made forwards. These are the ids that it found of each session.
     let mut sessions: BTreeMap<(i64, Option<String>), BTreeSet<i64>> = BTreeMap::new();

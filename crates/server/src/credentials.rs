@@ -128,7 +128,7 @@ pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Result<Issued, Fai
     let life = new.expires_in.as_deref().map(moment::parse_duration).transpose().map_err(Failure::bad_request)?;
     let (group, uses, life) = match new.role {
         Role::Enroll => {
-            let group = names::checked_group(new.group.as_deref())?;
+            let group = crate::groups::existing(conn, new.group.as_deref())?;
             (Some(group), Some(new.uses.unwrap_or(1)), life.or(Some(moment::DAY)))
         }
         // These are refused, not ignored, or the caller would believe that they limit the token.

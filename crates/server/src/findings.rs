@@ -1,14 +1,13 @@
 //! What an operator should look at, by host.
 
 use anyhow::Result;
+use hookgate_fleet::wire::DRIFT_MENDED;
 use hookgate_ledger::Digest;
 use hookgate_model::text::clip;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::admin_ledger;
 use crate::db::{Conditions, Conn, params};
-use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::page::{Page, Paging};
 
@@ -29,6 +28,8 @@ pub enum Kind {
     BundleExpired,
     BundleRefused,
     LedgerUnreadable,
+    /// A host that was revoked came back, or a token that a later enrolment replaced was used.
+    Revoked,
 }
 
 impl Kind {
@@ -42,11 +43,12 @@ impl Kind {
             Self::BundleExpired => "bundle-expired",
             Self::BundleRefused => "bundle-refused",
             Self::LedgerUnreadable => "ledger-unreadable",
+            Self::Revoked => "revoked",
         }
     }
 }
 
-#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[schema(as = FindingState)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -75,6 +77,11 @@ pub struct Finding {
     pub detail: String,
     pub raised: Moment,
     pub state: String,
+    /// The first version of the record that it is about.
+    pub record_id: Option<i64>,
+    pub acknowledged: Option<Moment>,
+    pub acknowledged_by: Option<String>,
+    pub note: Option<String>,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -87,16 +94,79 @@ pub struct Filter {
     pub state: State,
 }
 
-/// An acknowledged finding stays quiet while it lasts; one that had cleared opens again.
-const ON_CONFLICT: &str = "ON CONFLICT (host_id, kind, subject) DO UPDATE
-    SET detail = excluded.detail, raised = excluded.raised, state = 'open'
-    WHERE findings.state = 'cleared' OR findings.detail <> excluded.detail";
+impl Page<Finding> {
+    pub fn has_open(&self) -> bool {
+        self.items.iter().any(|finding| finding.state == State::Open.name())
+    }
+}
 
-/// `subject` tells apart findings of one kind on one host.
+/// What was found. Every finding is raised through [`NewFinding::raise`].
+pub struct NewFinding<'a> {
+    pub host_id: i64,
+    pub kind: Kind,
+    /// Tells apart findings of one kind on one host.
+    pub subject: &'a str,
+    pub detail: &'a str,
+    /// It has just happened, so an earlier acknowledgement does not cover it. Otherwise it is a condition that is found
+    /// again and again while it lasts.
+    pub is_event: bool,
+    pub record_id: Option<i64>,
+    pub edited_line: Option<&'a str>,
+}
+
+impl<'a> NewFinding<'a> {
+    pub fn new(host_id: i64, kind: Kind, subject: &'a str, detail: &'a str) -> Self {
+        let detail = clip(detail, MAX_DETAIL_BYTES);
+        Self { host_id, kind, subject, detail, is_event: false, record_id: None, edited_line: None }
+    }
+
+    /// Whether the operator has seen this already, so that raising it would change nothing.
+    pub fn is_known(&self, conn: &mut Conn) -> Result<bool> {
+        Ok(self.earlier(conn)?.is_some_and(|earlier| self.is_covered_by(&earlier)))
+    }
+
+    fn earlier(&self, conn: &mut Conn) -> Result<Option<Earlier>> {
+        let sql =
+            "SELECT id, state, detail = $4 AS is_same FROM findings WHERE host_id = $1 AND kind = $2 AND subject = $3";
+        conn.first(sql, &params![self.host_id, self.kind.name(), self.subject, self.detail])
+    }
+
+    fn is_covered_by(&self, earlier: &Earlier) -> bool {
+        earlier.is_same && (earlier.state == State::Open || (earlier.state == State::Acknowledged && !self.is_event))
+    }
+
+    /// Opens a finding in the caller's transaction, unless one is open or acknowledged for the same thing.
+    pub fn raise(&self, conn: &mut Conn) -> Result<()> {
+        let Self { host_id, kind, subject, detail, record_id, edited_line, .. } = *self;
+        match self.earlier(conn)? {
+            Some(earlier) if self.is_covered_by(&earlier) => return Ok(()),
+            Some(Earlier { id, state: State::Open, .. }) => {
+                let sql = "UPDATE findings SET detail = $2, raised = $3 WHERE id = $1";
+                return conn.execute(sql, &params![id, detail, Moment::now()]).map(drop);
+            }
+            // The earlier one gives up its subject, and keeps its acknowledgement.
+            Some(Earlier { id, .. }) => {
+                conn.execute("UPDATE findings SET subject = $2 WHERE id = $1", &params![id, format!("#{id}")])?;
+            }
+            None => {}
+        }
+        let sql = "INSERT INTO findings (host_id, kind, subject, detail, raised, state, record_id, edited_line)
+            VALUES ($1, $2, $3, $4, $5, 'open', $6, $7) ON CONFLICT DO NOTHING";
+        let row = params![host_id, kind.name(), subject, detail, Moment::now(), record_id, edited_line];
+        conn.execute(sql, &row).map(drop)
+    }
+}
+
+#[derive(Deserialize)]
+struct Earlier {
+    id: i64,
+    state: State,
+    is_same: bool,
+}
+
+/// Raises a finding for a condition. Once acknowledged it stays quiet, until it changes or clears and comes back.
 pub fn raise(conn: &mut Conn, host_id: i64, kind: Kind, subject: &str, detail: &str) -> Result<()> {
-    let detail = clip(detail, MAX_DETAIL_BYTES);
-    let row = params![host_id, kind.name(), subject, detail, Moment::now(), "open"];
-    conn.insert("findings (host_id, kind, subject, detail, raised, state)", &[row], ON_CONFLICT)
+    NewFinding::new(host_id, kind, subject, detail).raise(conn)
 }
 
 /// Raises a finding while its condition lasts, and clears it when there is no `detail`.
@@ -113,16 +183,23 @@ pub fn clear(conn: &mut Conn, host_id: i64, kind: Kind, subject: &str) -> Result
     conn.execute(sql, &params![host_id, kind.name(), subject]).map(drop)
 }
 
-/// Raises a finding for each of `details`, so that none takes another's place. One that is no longer among them clears
-/// only once it is acknowledged.
-pub fn keep_until_seen(conn: &mut Conn, host_id: i64, kind: Kind, details: &[String]) -> Result<()> {
-    let subjects: Vec<_> = details.iter().map(|detail| Digest::of(detail.as_bytes()).to_string()).collect();
-    let sql = "SELECT subject FROM findings WHERE host_id = $1 AND kind = $2 AND state = 'acknowledged'";
-    let seen: Vec<String> = conn.all(sql, &params![host_id, kind.name()])?;
-    for subject in seen.iter().filter(|subject| !subjects.contains(subject)) {
-        clear(conn, host_id, kind, subject)?;
-    }
-    subjects.iter().zip(details).try_for_each(|(subject, detail)| raise(conn, host_id, kind, subject, detail))
+/// Clears the acknowledged findings whose subject begins with `prefix` and is not among `lasting`, so that they are
+/// raised again if they come back. Those that nobody has seen stay open.
+pub fn clear_seen(conn: &mut Conn, host_id: i64, kind: Kind, prefix: &str, lasting: &[String]) -> Result<()> {
+    let sql = "SELECT subject FROM findings
+        WHERE host_id = $1 AND kind = $2 AND state = 'acknowledged' AND subject LIKE $3 AND subject NOT LIKE '#%'";
+    let seen: Vec<String> = conn.all(sql, &params![host_id, kind.name(), format!("{prefix}%")])?;
+    seen.iter().filter(|subject| !lasting.contains(subject)).try_for_each(|ended| clear(conn, host_id, kind, ended))
+}
+
+/// Raises a finding for each line of a report's drift, so that none takes another's place.
+pub fn of_drift(conn: &mut Conn, host_id: i64, drift: &[String]) -> Result<()> {
+    let subjects: Vec<_> = drift.iter().map(|detail| Digest::of(detail.as_bytes()).to_string()).collect();
+    clear_seen(conn, host_id, Kind::Drift, "", &subjects)?;
+    subjects.iter().zip(drift).try_for_each(|(subject, detail)| {
+        let is_event = detail.ends_with(DRIFT_MENDED);
+        NewFinding { is_event, ..NewFinding::new(host_id, Kind::Drift, subject, detail) }.raise(conn)
+    })
 }
 
 pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Finding>> {
@@ -133,22 +210,12 @@ pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Fin
         .and_given("f.kind = ?", filter.kind.map(Kind::name))
         .and_given("state = ?", Some(filter.state.name()));
     let sql = format!(
-        "SELECT f.id, host_id, h.name AS host, f.kind, detail, raised, state FROM findings f JOIN hosts h ON h.id = host_id
+        "SELECT f.id, host_id, h.name AS host, f.kind, detail, raised, state, record_id, acknowledged,
+                acknowledged_by, note
+         FROM findings f JOIN hosts h ON h.id = host_id
          WHERE {} ORDER BY f.id DESC LIMIT {}",
         conditions.sql(),
         paging.limit()
     );
     Ok(paging.page(conn.all(&sql, &conditions.params)?, |finding: &Finding| finding.id))
-}
-
-pub fn acknowledge(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
-    #[derive(Deserialize)]
-    struct Row {
-        kind: String,
-        host_id: i64,
-    }
-    let sql = "UPDATE findings SET state = 'acknowledged' WHERE id = $1 AND state = 'open' RETURNING kind, host_id";
-    let Row { kind, host_id: host } =
-        conn.first(sql, &params![id])?.ok_or_else(|| Failure::not_found("open finding"))?;
-    Ok(admin_ledger::record(conn, actor, "finding.acknowledge", &format!("finding {id}, {kind} on host {host}"))?)
 }

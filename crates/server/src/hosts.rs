@@ -8,12 +8,13 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::credentials::{self, Caller, Role};
 use crate::db::{Conditions, Conn, clip_cell, optional_cell, params};
+use crate::enrolments::Applicant;
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
 use crate::moment::Moment;
-use crate::names::{checked_group, checked_name};
+use crate::names::checked_name;
 use crate::page::{Page, Paging, or_default};
-use crate::{admin_ledger, bundles, witness};
+use crate::{admin_ledger, bundles, groups, witness};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -96,7 +97,12 @@ pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<
     let Some(group) = conn.first::<String>(spend, &params![token.id])? else {
         return Err(Failure::new(hyper::StatusCode::UNAUTHORIZED, "the enrolment token is used up"));
     };
-    let host_id = add(conn, name, &group, "sync", optional_cell(&enrolment.os))?;
+    let applicant = Applicant::identify(conn, token, &enrolment.past)?;
+    let host_id = match applicant.readmit(conn, name, &group, &enrolment.os)? {
+        Some(known) => known,
+        None => add(conn, name, &group, "sync", optional_cell(&enrolment.os))?,
+    };
+    applicant.settle(conn, host_id, name)?;
     let host_token = credentials::issue_for_host(conn, Role::Host, host_id, name)?;
     let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
     admin_ledger::record(conn, &token.actor(), "host.enroll", &format!("host {host_id}, {name}, in group {group}"))?;
@@ -104,7 +110,7 @@ pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<
 }
 
 pub fn add_for_hook(conn: &mut Conn, actor: &str, new: &NewHookHost) -> Result<HookHost, Failure> {
-    let (name, group) = (checked_name(&new.name)?, checked_group(new.group.as_deref())?);
+    let (name, group) = (checked_name(&new.name)?, &groups::existing(conn, new.group.as_deref())?);
     let host_id = add(conn, name, group, "http", None)?;
     let hook_token = credentials::issue_for_host(conn, Role::Hook, host_id, name)?;
     let telemetry_token = credentials::issue_for_host(conn, Role::Telemetry, host_id, name)?;
@@ -130,10 +136,12 @@ pub fn note_client_version(conn: &mut Conn, id: i64, version: Option<&str>) -> R
 }
 
 pub fn state(conn: &mut Conn, id: i64) -> Result<State> {
+    let (heads, without_content) = witness::progress(conn, id)?;
     Ok(State {
         now: Timestamp::now(),
         bundle_version: bundles::assigned_to(conn, Some(id))?.unwrap_or(0),
-        heads: witness::heads(conn, id)?,
+        heads,
+        without_content,
         forwards: Vec::new(),
     })
 }
@@ -175,7 +183,8 @@ pub fn detail(conn: &mut Conn, id: i64) -> Result<Detail, Failure> {
 }
 
 pub fn move_to_group(conn: &mut Conn, actor: &str, id: i64, group: &str) -> Result<(), Failure> {
-    let (host, group) = (get(conn, id)?, checked_group(Some(group))?);
+    let (host, group) = (get(conn, id)?, &groups::existing(conn, Some(group))?);
+    groups::check_move(conn, id, group)?;
     conn.execute("UPDATE hosts SET host_group = $2 WHERE id = $1", &params![id, group])?;
     Ok(admin_ledger::record(conn, actor, "host.move", &format!("host {id}, {}, to group {group}", host.name))?)
 }

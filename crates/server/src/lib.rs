@@ -12,6 +12,7 @@
 //! ```
 
 mod access_map;
+mod acknowledgements;
 mod admin_ledger;
 mod api;
 mod app;
@@ -22,8 +23,10 @@ mod console;
 mod credentials;
 mod db;
 mod decisions;
+mod enrolments;
 mod failure;
 mod findings;
+mod groups;
 mod hook;
 mod hosts;
 mod http;

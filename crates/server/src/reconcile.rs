@@ -5,14 +5,16 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::db::{Conditions, Conn, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging, or_default};
 
 /// Worded as in the partial indexes, which SQLite uses only on a literal match.
-const UNGOVERNED: &str = "state IN ('no-decision', 'despite-deny')";
+const PAST_THE_GATE: &str = "state IN ('no-decision', 'despite-deny')";
+/// Those of them that lists and counts show.
+pub const UNGOVERNED: &str = "state IN ('no-decision', 'despite-deny') AND acknowledged IS NULL";
 /// How many of the newest ungoverned calls a summary counts.
 const SUMMARY_DEPTH: i64 = 50_000;
 
@@ -29,6 +31,9 @@ pub struct ReportedCall {
     pub tool: Option<String>,
     pub time: Moment,
     pub state: String,
+    pub acknowledged: Option<Moment>,
+    pub acknowledged_by: Option<String>,
+    pub note: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -40,7 +45,8 @@ pub struct HostSummary {
     pub latest: Moment,
 }
 
-const SELECT: &str = "SELECT c.id, host_id, h.name AS host, who AS \"user\", session, tool_use_id, tool, time, state
+const SELECT: &str = "SELECT c.id, host_id, h.name AS host, who AS \"user\", session, tool_use_id, tool, time, state,
+        acknowledged, acknowledged_by, note
     FROM calls c JOIN hosts h ON h.id = host_id";
 
 /// Settles a host's pending calls. One with no record is ungoverned if it was reported before `complete_before`.
@@ -51,7 +57,7 @@ pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Option<Moment>) ->
                     WHEN 1 THEN 'despite-deny' WHEN 0 THEN 'governed' END
              FROM records r
              WHERE r.host_id = calls.host_id AND r.tool_use_id = calls.tool_use_id
-               AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session)),
+               AND r.rewrites IS NULL AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session)),
             CASE WHEN received < $2 THEN 'no-decision' ELSE 'pending' END)
         WHERE host_id = $1 AND state = 'pending'";
     let gate = hookgate_model::Event::PreToolUse;
@@ -60,12 +66,13 @@ pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Option<Moment>) ->
 
 /// Looks again at calls already listed as having no decision, when records arrive late.
 pub fn reconsider(conn: &mut Conn, host_id: i64, chain_id: i64, from_seq: i64) -> Result<()> {
-    let any = format!("SELECT id FROM calls WHERE host_id = $1 AND {UNGOVERNED} LIMIT 1");
+    let any = format!("SELECT id FROM calls WHERE host_id = $1 AND {PAST_THE_GATE} LIMIT 1");
     if conn.first::<i64>(&any, &params![host_id])?.is_none() {
         return Ok(());
     }
-    let sql = "UPDATE calls SET state = 'pending' WHERE host_id = $1 AND state = 'no-decision'
-        AND tool_use_id IN (SELECT tool_use_id FROM records WHERE chain_id = $2 AND seq >= $3 AND event = $4)";
+    let sql = "UPDATE calls SET state = 'pending', acknowledged = NULL, acknowledged_by = NULL, note = NULL
+        WHERE host_id = $1 AND state = 'no-decision' AND tool_use_id IN
+            (SELECT tool_use_id FROM records WHERE chain_id = $2 AND seq >= $3 AND event = $4 AND rewrites IS NULL)";
     let gate = hookgate_model::Event::PreToolUse;
     if conn.execute(sql, &params![host_id, chain_id, from_seq, gate.name()])? > 0 {
         settle(conn, host_id, None)?;
@@ -78,9 +85,18 @@ pub fn overdue_hosts(conn: &mut Conn, cutoff: Moment) -> Result<Vec<i64>> {
     conn.all("SELECT DISTINCT host_id FROM calls WHERE state = 'pending' AND received < $1", &params![cutoff])
 }
 
-pub fn ungoverned(conn: &mut Conn, host_id: Option<i64>, paging: Paging) -> Result<Page<ReportedCall>> {
+#[derive(Clone, Copy, Default, Deserialize, IntoParams)]
+pub struct Filter {
+    pub host: Option<i64>,
+    /// Those that were acknowledged, in place of the others.
+    #[serde(default)]
+    pub acknowledged: bool,
+}
+
+pub fn ungoverned(conn: &mut Conn, filter: Filter, paging: Paging) -> Result<Page<ReportedCall>> {
     let mut conditions = Conditions::default();
-    conditions.and(UNGOVERNED).and_given("host_id = ?", host_id).and_given("c.id < ?", paging.before);
+    conditions.and(if filter.acknowledged { "acknowledged IS NOT NULL" } else { UNGOVERNED });
+    conditions.and_given("host_id = ?", filter.host).and_given("c.id < ?", paging.before);
     let sql = format!("{SELECT} WHERE {} ORDER BY c.id DESC LIMIT {}", conditions.sql(), paging.limit());
     Ok(paging.page(conn.all(&sql, &conditions.params)?, |call: &ReportedCall| call.id))
 }

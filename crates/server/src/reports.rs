@@ -25,7 +25,7 @@ pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
     )?;
     findings::track(conn, id, Kind::Silent, None)?;
     // The sync has already mended drift, so each finding stays until someone has seen it.
-    findings::keep_until_seen(conn, id, Kind::Drift, report.drift.get(..MAX_DRIFTS).unwrap_or(&report.drift))?;
+    findings::of_drift(conn, id, report.drift.get(..MAX_DRIFTS).unwrap_or(&report.drift))?;
     let expired = report.bundle_expires.map(Moment::from).filter(|expires| expires.has_passed()).map(|expires| {
         format!("bundle {} expired at {expires} UTC and is still enforced; publish a newer one", report.bundle_version)
     });
@@ -33,7 +33,9 @@ pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
     findings::track(conn, id, Kind::BundleRefused, report.bundle_refused.as_deref())?;
     let unread: Vec<_> = report.unread.iter().map(|unread| format!("{}: {}", unread.account, unread.problem)).collect();
     findings::track(conn, id, Kind::LedgerUnreadable, (!unread.is_empty()).then(|| unread.join("; ")).as_deref())?;
-    witness::compare_heads(conn, id, report)?;
+    witness::take_report(conn, id, report)?;
+    crate::enrolments::note_identity(conn, id, report.identity)?;
+    crate::groups::note_floor(conn, id, report.bundle_floor)?;
     let complete_before = unread.is_empty().then(|| now.min(report.began.into()));
     Ok(reconcile::settle(conn, id, complete_before)?)
 }

@@ -49,6 +49,8 @@ fn apply_retention(db: &Db, cutoff: Moment) -> Result<()> {
         let day = params![cutoff.floor(DAY)];
         conn.execute("DELETE FROM tallies WHERE period < $1", &day)?;
         conn.execute("DELETE FROM usage WHERE scope IN ('fleet', 'user') AND day < $1", &day)?;
+        let sql = "UPDATE findings SET edited_line = NULL WHERE edited_line IS NOT NULL AND raised < $1";
+        conn.execute(sql, &day)?;
         conn.execute("DELETE FROM findings WHERE state = 'cleared' AND raised < $1", &day).map(drop)
     })
 }

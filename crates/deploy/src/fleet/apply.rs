@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use hookgate_fleet::wire::Forward;
-use hookgate_fleet::{Bundle, Manifest};
+use hookgate_fleet::wire::{DRIFT_MENDED, Forward};
+use hookgate_fleet::{Bundle, Manifest, Standing};
 use hookgate_ledger::Timestamp;
 use hookgate_platform::{is_elevated, managed_policy_path, user_writable_part};
 use hookgate_policy::Policy;
@@ -19,6 +19,8 @@ use crate::support_file::SupportFile;
 use crate::wrapper;
 
 pub(super) const LAST_GOOD: &str = "bundle.json";
+/// The highest version that was in force before the last good bundle. After a signed move it is above that bundle's.
+const FLOOR: &str = "floor";
 
 pub struct Deployment<'a> {
     root: &'a Root,
@@ -27,24 +29,22 @@ pub struct Deployment<'a> {
     routing: Routing,
     /// The last good bundle. It stays in force when it expires.
     pub current: Option<Manifest>,
+    floor: u32,
 }
 
 impl<'a> Deployment<'a> {
-    /// A stored bundle whose key is no longer pinned is ignored, so any version can replace it. Until then its files stay.
     pub fn open(root: &'a Root, dir: &'a FleetDir, membership: &'a Membership) -> anyhow::Result<Self> {
-        let current = dir.read(LAST_GOOD)?.and_then(|text| Bundle::open_trusted(&text, &membership.public_keys).ok());
+        let (current, floor) = stored(dir, membership)?;
         headers_helper::upgrade(root, membership)?;
-        Ok(Self {
-            root,
-            dir,
-            membership,
-            routing: Routing::stored(dir)?,
-            current: current.map(|bundle| bundle.manifest),
-        })
+        Ok(Self { root, dir, membership, routing: Routing::stored(dir)?, current, floor })
     }
 
     pub fn version(&self) -> u32 {
         self.current.as_ref().map_or(0, |current| current.version)
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.current.as_ref().map(|current| Standing::of(current, self.floor)).unwrap_or_default()
     }
 
     pub fn uploads_content(&self) -> bool {
@@ -66,7 +66,8 @@ impl<'a> Deployment<'a> {
                 Some(_) => "had been edited",
                 None => "was missing",
             };
-            let repair = file.write_shared(self.root).map_or_else(|error| format!("{error:#}"), |()| "put back".into());
+            let repair =
+                file.write_shared(self.root).map_or_else(|error| format!("{error:#}"), |()| DRIFT_MENDED.into());
             drift.push(format!("{} {what}: {repair}", file.path.display()));
         }
         if let Some(current) = &self.current {
@@ -105,11 +106,14 @@ impl<'a> Deployment<'a> {
     /// Applies all of a bundle, or changes nothing.
     pub fn replace(&mut self, text: &str) -> anyhow::Result<()> {
         let Bundle { manifest, .. } = Bundle::open_trusted(text, &self.membership.public_keys)?;
-        manifest.may_replace(self.version(), Timestamp::now())?;
+        let standing = self.standing();
+        standing.admits(&manifest, Timestamp::now())?;
         load(&manifest).with_context(|| format!("this hookgate cannot load bundle {}", manifest.version))?;
         self.check_binary(&manifest)?;
         let files = self.files(&manifest)?;
         let before: Vec<_> = files.iter().map(|file| self.read(file)).collect();
+        self.dir.write(FLOOR, &standing.floor.to_string())?;
+        self.floor = standing.floor;
         // Storing the bundle commits the change: after a crash before it, the next sync puts the last good files back.
         let written = files.iter().try_for_each(|file| file.write_shared(self.root));
         if let Err(error) = written.and_then(|()| self.dir.write(LAST_GOOD, text)) {
@@ -184,6 +188,17 @@ impl<'a> Deployment<'a> {
         let policy = self.root.locate(managed_policy_path()).ok().and_then(|file| Policy::from_file(&file).ok());
         drop(policy.map(|policy| policy.keep_compiled()));
     }
+}
+
+/// The last good bundle, and the highest version that has been in force. A bundle whose key is no longer pinned is
+/// ignored, so any version can replace it. Until then its files stay.
+pub(super) fn stored(dir: &FleetDir, membership: &Membership) -> anyhow::Result<(Option<Manifest>, u32)> {
+    let bundle = dir.read(LAST_GOOD)?.and_then(|text| Bundle::open_trusted(&text, &membership.public_keys).ok());
+    let Some(Bundle { manifest, .. }) = bundle else { return Ok((None, 0)) };
+    let floor = dir.read(FLOOR)?.map_or(Ok(0), |text| text.trim().parse());
+    let floor = floor.with_context(|| format!("{} is not a version number", dir.path.join(FLOOR).display()))?;
+    let floor = manifest.version.max(floor);
+    Ok((Some(manifest), floor))
 }
 
 fn load(manifest: &Manifest) -> anyhow::Result<Policy> {

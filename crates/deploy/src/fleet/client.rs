@@ -74,11 +74,12 @@ impl Client {
         self.get(wire::BUNDLE)
     }
 
-    pub fn upload(&self, account: &str, lines: &[u8]) -> anyhow::Result<Receipt> {
+    /// `path` is [`wire::RECORDS`] or [`wire::CONTENT`].
+    pub fn upload(&self, path: &str, account: &str, lines: &[u8]) -> anyhow::Result<Receipt> {
         let mut zipped = GzEncoder::new(Vec::new(), Compression::fast());
         zipped.write_all(lines)?;
         let zipped = zipped.finish()?;
-        let request = || self.post(wire::RECORDS).query("account", account).header("Content-Encoding", "gzip");
+        let request = || self.post(path).query("account", account).header("Content-Encoding", "gzip");
         parsed(&self.with_retries(|| request().send(&zipped))?)
     }
 

@@ -59,7 +59,8 @@ pub fn enroll(
     let notes = notes(root, &applicant)?;
 
     let name = request.name.unwrap_or_else(host_name);
-    let enrolled = client.enroll(&Enrolment { name, os: env::consts::OS.to_owned() })?;
+    let past = super::identity::past(root, &dir, &applicant)?;
+    let enrolled = client.enroll(&Enrolment { name, os: env::consts::OS.to_owned(), past })?;
     // The token goes into a program that every user runs, and the server is not trusted to write programs.
     ensure!(is_token(&enrolled.telemetry_token), "the server's answer holds no usable token");
     let (token, telemetry_token) = (enrolled.host_token.clone(), enrolled.telemetry_token.clone());

@@ -126,6 +126,12 @@ impl FleetDir {
         Ok(membership)
     }
 
+    pub fn forget_membership(&self) -> anyhow::Result<()> {
+        let file = self.path.join(Self::MEMBERSHIP);
+        let removed = if file.exists() { fs::remove_file(&file) } else { Ok(()) };
+        removed.with_context(|| format!("cannot remove {}", file.display()))
+    }
+
     pub fn save_membership(&self, membership: &Membership) -> anyhow::Result<()> {
         self.write(Self::MEMBERSHIP, &(serde_json::to_string_pretty(membership)? + "\n"))
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use hookgate_fleet::{CONTENT_ADVISORY, Manifest, PublicKey, SecretKey};
+use hookgate_fleet::{Audience, CONTENT_ADVISORY, Manifest, PublicKey, SecretKey};
 use hookgate_platform::{Readers, private_file, write_atomic};
 use hookgate_policy::{Policy, Signing};
 use hookgate_settings::{Endpoint, Os};
@@ -21,6 +21,7 @@ const NO_COLLECTOR: &str =
 pub struct SignRequest<'a> {
     pub policy: &'a Path,
     pub version: u32,
+    pub audience: Audience,
     /// The options that were given. Each outranks the policy's `[signing]` table, and is saved there.
     pub options: Signing,
     pub managed: ManagedOptions,
@@ -96,6 +97,7 @@ pub fn sign(request: &SignRequest<'_>, key: &SecretKey) -> anyhow::Result<Signed
         expires: signed.checked_add(signing_options::life(&options)?)?,
         policy: text,
         settings,
+        audience: request.audience.clone(),
     };
     let text = manifest.sign(key)?;
 

@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use hookgate_fleet::wire::{AccountHead, Report, State, Unread};
+use hookgate_fleet::wire::{Report, Unread};
 use hookgate_ledger::Timestamp;
-use hookgate_platform::OwnedLedger;
 use serde::Serialize;
 
 use super::apply::Deployment;
 use super::client::Client;
 use super::membership::FleetDir;
-use super::upload;
+use super::{identity, ledgers};
 use crate::places::{Root, Scope};
 use crate::sources::Sources;
 
@@ -49,7 +48,7 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     }
     state_dirs.iter().try_for_each(|folder| dir.remember_state_dir(folder))?;
     synced.uploads_content = deployment.uploads_content();
-    upload_all(state_dirs, &root.locate(Path::new("/"))?, &client, &state, &mut synced);
+    ledgers::upload_all(&dir, (&root.locate(Path::new("/"))?, state_dirs), &client, &state, &mut synced)?;
 
     let report = &mut synced.report;
     report.telemetry_problem = deployment.telemetry_problem();
@@ -57,6 +56,9 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
         Sources::read(root).map_or_else(|error| Some(format!("{error:#}")), |all| all.overrules(Scope::Managed)),
     );
     (report.began, report.hookgate_version) = (state.now, env!("CARGO_PKG_VERSION").to_owned());
+    // A disk that cannot keep the key must not end the syncs. Enrolling again reports it.
+    (report.identity, report.bundle_floor) =
+        (identity::public_key(root).ok().flatten(), Some(deployment.standing().floor));
     (report.bundle_version, report.bundle_expires) =
         (deployment.version(), deployment.current.map(|bundle| bundle.expires));
     client.report(report)?;
@@ -75,26 +77,6 @@ fn with_unreported(dir: &FleetDir, found: Vec<String>) -> anyhow::Result<Vec<Str
         }
     }
     Ok(drift)
-}
-
-fn upload_all(state_dirs: &[PathBuf], root: &Path, client: &Client, state: &State, synced: &mut SyncReport) {
-    let mut ledgers = OwnedLedger::find_all(root);
-    for folder in state_dirs {
-        match OwnedLedger::at(folder) {
-            Ok(ledger) => ledgers.push(ledger),
-            Err(error) => {
-                synced.report.unread.push(Unread { account: folder.display().to_string(), problem: error.to_string() })
-            }
-        }
-    }
-    for ledger in ledgers {
-        let uploaded = upload::upload(client, state, &ledger, synced.uploads_content, &mut synced.uploaded);
-        let account = ledger.account;
-        match uploaded {
-            Ok(head) => synced.report.heads.extend(head.map(|head| AccountHead { account, head })),
-            Err(error) => synced.report.unread.push(Unread { account, problem: format!("{error:#}") }),
-        }
-    }
 }
 
 impl SyncReport {

@@ -1,5 +1,6 @@
 //! Sends one ledger to the server, in batches, as a [`super::reader`] hands it over.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -7,30 +8,37 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, anyhow, ensure};
-use hookgate_fleet::wire::{MAX_UPLOAD_BYTES, State};
-use hookgate_ledger::Checkpoint;
+use hookgate_fleet::wire::{self, MAX_UPLOAD_BYTES, State, WithoutContent};
+use hookgate_ledger::{ChainId, Recheck};
 use hookgate_platform::{OwnedLedger, without_groups};
 
 use super::client::Client;
-use super::reader::{ReadRequest, ReadResult, Task};
+use super::reader::{ReadRequest, ReadResult, Task, Uploaded};
 
 const BATCH_BYTES: usize = 512 << 10;
 /// A user can stall the reader of their own ledger, and must not hold up everyone else's. The next sync goes on.
 const TIME_FOR_ONE_LEDGER: Duration = Duration::from_secs(180);
 
-/// Returns where the ledger ends, and adds the records that the server stored to `stored`.
+/// Adds the records that the server stored to `stored`.
 pub fn upload(
     client: &Client,
     state: &State,
     ledger: &OwnedLedger,
     with_content: bool,
+    earlier: BTreeMap<ChainId, Recheck>,
     stored: &mut u64,
-) -> anyhow::Result<Option<Checkpoint>> {
+) -> anyhow::Result<Option<Uploaded>> {
     let account = &ledger.account;
     let heads = state.heads.iter().filter(|held| held.account == *account).map(|held| held.head).collect();
-    run_reader(ledger, Task::Upload { heads, with_content }, |batch| {
-        client.upload(account, batch).map(|receipt| *stored += receipt.stored)
+    run_reader(ledger, Task::Upload { heads, with_content, earlier }, |batch| {
+        client.upload(wire::RECORDS, account, batch).map(|receipt| *stored += receipt.stored)
     })
+}
+
+/// Sends the content of records that were uploaded without it.
+pub fn send_content(client: &Client, ledger: &OwnedLedger, wanted: &WithoutContent) -> anyhow::Result<()> {
+    let send = |batch: &[u8]| client.upload(wire::CONTENT, &ledger.account, batch).map(drop);
+    run_reader(ledger, Task::SendContent(wanted.clone()), send).map(drop)
 }
 
 pub fn remove_upload_mark(ledger: &OwnedLedger) -> anyhow::Result<()> {
@@ -41,7 +49,7 @@ fn run_reader(
     ledger: &OwnedLedger,
     task: Task,
     send: impl FnMut(&[u8]) -> anyhow::Result<()>,
-) -> anyhow::Result<Option<Checkpoint>> {
+) -> anyhow::Result<Option<Uploaded>> {
     let OwnedLedger { state_dir, uid, gid, .. } = ledger.clone();
     let request = serde_json::to_string(&ReadRequest { state_dir, uid, gid, task })?;
     let mut command = Command::new(env::current_exe()?);
@@ -62,17 +70,17 @@ fn run_reader(
         });
         writeln!(reader_stdin, "{request}")?;
         let mut lines = BufReader::new(lines);
-        let head = send_in_batches(&mut lines, send)?;
+        let uploaded = send_in_batches(&mut lines, send)?;
         // Lets the reader mark the records as uploaded, and waits for it to end. The upload counts even if that fails.
         let _ = writeln!(reader_stdin, "stored").and_then(|()| lines.read(&mut [0]));
-        Ok(head)
+        Ok(uploaded)
     })
 }
 
 fn send_in_batches(
     lines: &mut impl BufRead,
     mut send: impl FnMut(&[u8]) -> anyhow::Result<()>,
-) -> anyhow::Result<Option<Checkpoint>> {
+) -> anyhow::Result<Option<Uploaded>> {
     let (mut batch, mut line) = (Vec::new(), Vec::new());
     loop {
         line.clear();

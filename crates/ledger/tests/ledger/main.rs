@@ -5,6 +5,7 @@ mod append;
 mod backups;
 mod originals;
 mod reading;
+mod recheck;
 mod recovery;
 mod retention;
 mod scratch;

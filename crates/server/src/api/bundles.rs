@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{Done, Reply, done};
+use super::Reply;
 use crate::bundles::{self, Catalogue, Detail, Publication, Published};
+use crate::groups;
 use crate::hosts::ToGroup;
 use crate::http::{Context, Json, Path, Query, Text};
 
@@ -33,7 +34,8 @@ pub async fn publish(cx: Context, Query(to): Query<Publication>, Text(bundle): T
 }
 
 /// Gives a published bundle to a further group.
-#[utoipa::path(post, path = "/api/v1/bundles/{version}/assign", responses((status = OK, body = Done)))]
-pub async fn assign(cx: Context, Path(version): Path<u32>, Json(to): Json<ToGroup>) -> Reply<Done> {
-    cx.act(|conn, actor| bundles::assign(conn, actor, version, &to.group)).await.map(done)
+#[utoipa::path(post, path = "/api/v1/bundles/{version}/assign", responses((status = OK, body = Published)))]
+pub async fn assign(cx: Context, Path(version): Path<u32>, Json(to): Json<ToGroup>) -> Reply<Published> {
+    let advisories = cx.act(|conn, actor| groups::assign(conn, actor, version, &to.group)).await?;
+    Ok(Json(Published { version, group: to.group, advisories }))
 }

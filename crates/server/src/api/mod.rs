@@ -6,6 +6,7 @@ pub mod bundles;
 pub mod checks;
 pub mod decisions;
 pub mod findings;
+pub mod groups;
 pub mod hosts;
 pub mod monitoring;
 pub mod otlp;
@@ -14,6 +15,7 @@ pub mod sync;
 pub mod telemetry;
 pub mod tokens;
 pub mod ungoverned;
+pub mod versions;
 
 use serde::Serialize;
 use utoipa::ToSchema;

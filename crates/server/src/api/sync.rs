@@ -29,11 +29,8 @@ pub async fn state(cx: Context) -> Reply<State> {
 /// The assigned bundle.
 #[utoipa::path(get, path = wire::BUNDLE, responses((status = OK, body = Object)))]
 pub async fn bundle(cx: Context) -> Result<impl IntoResponse, Failure> {
-    let host = Some(cx.caller.host()?);
-    let find =
-        |conn: &mut _| bundles::assigned_to(conn, host)?.map_or(Ok(None), |version| bundles::body(conn, version));
-    let body = cx.read(find).await?;
-    Ok(([(CONTENT_TYPE, "application/json")], body.ok_or_else(|| Failure::not_found("bundle for this host"))?))
+    let host_id = cx.caller.host()?;
+    Ok(([(CONTENT_TYPE, "application/json")], cx.write(|conn| bundles::fetch_for(conn, host_id)).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -58,6 +55,22 @@ pub async fn upload(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Rep
     let receipt = cx.run(store).await?;
     cx.app.metrics.records_stored.inc_by(receipt.stored);
     Ok(Json(receipt))
+}
+
+/// Takes lines of one chain with their content, for records that were uploaded without it.
+#[utoipa::path(
+    post,
+    path = wire::CONTENT,
+    params(Owner),
+    request_body(content = String, content_type = "application/x-ndjson"),
+    responses((status = OK, body = Object))
+)]
+pub async fn content(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Reply<Receipt> {
+    let fill_in = || {
+        let upload = Upload::parse(&body)?;
+        cx.app.db.write(|conn| upload.fill_in(conn, cx.caller.host()?, &owner.account))
+    };
+    cx.run(fill_in).await.map(Json)
 }
 
 /// Ends a sync: versions, drift, and where each ledger ends.

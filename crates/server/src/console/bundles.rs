@@ -6,6 +6,7 @@ use super::figures::Figure;
 use super::{Pasted, Reply, Ui, redirect};
 use crate::api::bundles::DiffBase;
 use crate::bundles::{self, Publication};
+use crate::groups;
 use crate::hosts::ToGroup;
 use crate::http::{Context, Form, Path, Query};
 
@@ -44,6 +45,6 @@ pub async fn publish(cx: Context, Form(bundle): Form<Pasted>, Form(to): Form<Pub
 }
 
 pub async fn assign(cx: Context, Path(version): Path<u32>, Form(to): Form<ToGroup>) -> Reply {
-    cx.act(|conn, actor| bundles::assign(conn, actor, version, &to.group)).await?;
+    cx.act(|conn, actor| groups::assign(conn, actor, version, &to.group)).await?;
     redirect("/policy")
 }

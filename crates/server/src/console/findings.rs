@@ -2,9 +2,9 @@
 
 use askama::Template;
 
-use super::{Reply, Ui, redirect};
+use super::{Reply, Ui};
 use crate::findings::{self, Filter, Finding};
-use crate::http::{Context, Path, Query};
+use crate::http::{Context, Query};
 use crate::page::{Page, Paging};
 
 #[derive(Template)]
@@ -17,9 +17,4 @@ struct FindingsPage<'a> {
 pub async fn list(cx: Context, ui: Ui, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Reply {
     let findings = cx.read(|conn| findings::list(conn, &filter, paging)).await?;
     ui.page("Findings", &FindingsPage { ui: &ui, findings })
-}
-
-pub async fn acknowledge(cx: Context, Path(id): Path<i64>) -> Reply {
-    cx.act(|conn, actor| findings::acknowledge(conn, actor, id)).await?;
-    redirect("/findings")
 }

@@ -1,5 +1,6 @@
 //! The console: pages rendered here, with no script and no asset but one inline style sheet.
 
+pub mod acknowledge;
 pub mod admin;
 pub mod bundles;
 mod chart;
@@ -8,11 +9,13 @@ pub mod cookie;
 pub mod decisions;
 mod figures;
 pub mod findings;
+pub mod groups;
 pub mod hosts;
 pub mod overview;
 pub mod session;
 pub mod ungoverned;
 pub mod usage;
+pub mod versions;
 
 use std::sync::LazyLock;
 

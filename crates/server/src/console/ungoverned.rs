@@ -4,7 +4,6 @@ use askama::Template;
 
 use super::figures::Figure;
 use super::{Reply, Ui};
-use crate::api::ungoverned::OnlyHost;
 use crate::http::{Context, Query};
 use crate::page::{Page, Paging};
 use crate::reconcile;
@@ -13,13 +12,14 @@ use crate::reconcile;
 #[template(path = "ungoverned.html")]
 struct UngovernedPage<'a> {
     ui: &'a Ui,
+    only: reconcile::Filter,
     hosts: Vec<reconcile::HostSummary>,
     calls: Page<reconcile::ReportedCall>,
 }
 
-pub async fn list(cx: Context, ui: Ui, Query(only): Query<OnlyHost>, Query(paging): Query<Paging>) -> Reply {
-    let is_front = only.host.is_none() && paging.before.is_none();
+pub async fn list(cx: Context, ui: Ui, Query(only): Query<reconcile::Filter>, Query(paging): Query<Paging>) -> Reply {
+    let is_front = only.host.is_none() && !only.acknowledged && paging.before.is_none();
     let hosts = if is_front { cx.read(reconcile::by_host).await? } else { Vec::new() };
-    let calls = cx.read(|conn| reconcile::ungoverned(conn, only.host, paging)).await?;
-    ui.page("Ungoverned calls", &UngovernedPage { ui: &ui, hosts, calls })
+    let calls = cx.read(|conn| reconcile::ungoverned(conn, only, paging)).await?;
+    ui.page("Ungoverned calls", &UngovernedPage { ui: &ui, only, hosts, calls })
 }

@@ -8,6 +8,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (1, include_str!("../../migrations/001.sql")),
     (2, include_str!("../../migrations/002.sql")),
     (3, include_str!("../../migrations/003.sql")),
+    (4, include_str!("../../migrations/004.sql")),
 ];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {

@@ -1,9 +1,11 @@
 //! The feed for a SIEM, which skips and repeats nothing.
 
 use anyhow::Result;
+use hookgate_ledger::{Line, printable_json};
 use hookgate_reports::{Format, to_cef, to_ocsf};
+use serde_json::Value;
 
-use super::{fetch, last_id};
+use super::{Stored, fetch, last_id};
 use crate::db::{Db, Hold, Lock, params};
 
 /// The records after `cursor` in the order of their receipt, one a line, and the next cursor.
@@ -20,13 +22,36 @@ pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(S
     })?;
     let mut lines = String::new();
     for stored in records {
-        lines += &match format {
-            Format::JsonLines => format.render(stored.line.as_bytes())?,
-            Format::Ocsf => to_ocsf(&stored.record()?),
-            Format::Cef => to_cef(&stored.record()?),
-        };
+        lines += &stored.render(format)?;
         lines.push('\n');
         cursor = stored.id;
     }
     Ok((lines, cursor))
+}
+
+impl Stored {
+    /// The record as a SIEM gets it. A later version has `rewrites`, the id of the first.
+    pub fn render(&self, format: Format) -> Result<String> {
+        let text = match format {
+            Format::JsonLines => format.render(self.line.as_bytes())?,
+            Format::Ocsf => to_ocsf(&self.record()?),
+            Format::Cef => to_cef(&self.record()?),
+        };
+        let Some(first) = self.rewrites else { return Ok(text) };
+        Ok(match format {
+            // Neither hash covers this place.
+            Format::JsonLines => {
+                let envelope = Line::parse(text.as_bytes())?.envelope();
+                format!(r#"{envelope},"rewrites":{first}{}"#, text.strip_prefix(envelope).unwrap_or_default())
+            }
+            Format::Ocsf => {
+                let mut event: Value = serde_json::from_str(&text)?;
+                if let Some(Value::Object(unmapped)) = event.get_mut("unmapped") {
+                    unmapped.insert("rewrites".to_owned(), first.into());
+                }
+                printable_json(&event.to_string()).into_owned()
+            }
+            Format::Cef => format!("{text} flexNumber1={first} flexNumber1Label=rewrites"),
+        })
+    }
 }

@@ -1,5 +1,6 @@
 //! Reading the fleet's records: searching them, the story of one call, and the export.
 
+mod content;
 mod export;
 mod search;
 mod story;
@@ -10,10 +11,12 @@ use hookgate_reports::Summary;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::content::MissingContent;
 pub use self::export::export;
 pub use self::search::{Filter, scan, search};
 pub use self::story::{Story, gate_records, story};
 use crate::db::{Conn, clip_cell, optional_cell, params};
+use crate::hosts::HostKind;
 use crate::moment::Moment;
 
 /// Bytes of lines fetched at once, and held for one response.
@@ -28,6 +31,12 @@ pub struct Stored {
     account: String,
     received: Moment,
     line: String,
+    /// The id of the first version, if this is a later one.
+    pub rewrites: Option<i64>,
+    has_content: bool,
+    host_kind: HostKind,
+    /// Whether the host will be asked for its content once the policy uploads content.
+    content_is_wanted: bool,
 }
 
 /// A record that a query found, and the size of its line.
@@ -51,6 +60,8 @@ pub struct DecisionRow {
     pub rules: Vec<String>,
     /// The start of the command or the path, where content is uploaded.
     pub subject: String,
+    pub rewrites: Option<i64>,
+    pub missing_content: Option<MissingContent>,
 }
 
 impl Stored {
@@ -62,11 +73,27 @@ impl Stored {
     }
 
     pub fn decision(&self) -> Result<DecisionRow> {
-        let Record { time, entry, .. } = self.record()?;
+        let record = self.record()?;
+        let (rewrites, missing_content, Record { time, entry, .. }) =
+            (self.rewrites, self.missing_content(&record), record);
         let (outcome, subject) = (entry.outcome(), clip_cell(&entry.subject().unwrap_or_default()).to_owned());
         let Entry { host, user, event, tool, enforced, rules, .. } = entry;
         let (id, host_id, time, tool) = (self.id, self.host_id, time.into(), tool.unwrap_or_default());
-        Ok(DecisionRow { id, host_id, host, user, time, event, tool, outcome, enforced, rules, subject })
+        Ok(DecisionRow {
+            id,
+            host_id,
+            host,
+            user,
+            time,
+            event,
+            tool,
+            outcome,
+            enforced,
+            rules,
+            subject,
+            rewrites,
+            missing_content,
+        })
     }
 }
 
@@ -82,7 +109,8 @@ pub fn of_session(
     // `IS NOT DISTINCT FROM` would say both, but PostgreSQL uses no index for it.
     let same = if session.is_some() { "session = $2" } else { "session IS NULL" };
     let sql = &format!(
-        "SELECT id, bytes FROM records WHERE host_id = $1 AND {same} AND id <= $3 AND has_content = 1 ORDER BY id"
+        "SELECT id, bytes FROM records WHERE host_id = $1 AND {same} AND id <= $3 AND has_content = 1
+         AND rewrites IS NULL ORDER BY id"
     );
     let mut found: &[Found] = &conn.all(sql, &params![host_id, session, last])?;
     while !found.is_empty() {
@@ -107,7 +135,9 @@ fn fetch(conn: &mut Conn, found: &mut &[Found], order: &str) -> Result<Vec<Store
         return Ok(Vec::new());
     }
     let sql = format!(
-        "SELECT r.id, host_id, h.name AS host, account, received, line FROM records r JOIN hosts h ON h.id = host_id
+        "SELECT r.id, r.host_id, h.name AS host, r.account, received, line, rewrites, has_content, h.kind AS host_kind,
+                COALESCE(seq BETWEEN c.without_content_from AND c.without_content_to, FALSE) AS content_is_wanted
+         FROM records r JOIN hosts h ON h.id = r.host_id JOIN chains c ON c.id = r.chain_id
          WHERE r.id IN ({}) ORDER BY r.id {order}",
         ids.join(",")
     );

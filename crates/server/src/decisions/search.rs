@@ -25,7 +25,7 @@ const STRIDE: i64 = 5000;
 const INDEXED_STRIDE: i64 = 500;
 const OBJECTED: &str = "verdict IN ('ask', 'deny')";
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Deserialize, IntoParams)]
 pub struct Filter {
     pub host: Option<i64>,
     pub user: Option<String>,
@@ -43,6 +43,9 @@ pub struct Filter {
     pub everything: bool,
     #[serde(skip)]
     pub with_content: bool,
+    /// Leave out the later versions of rewritten records, as whatever counts must.
+    #[serde(skip)]
+    pub first_versions: bool,
 }
 
 /// Reads a length of time back from now, a date in UTC, or a time.
@@ -98,6 +101,7 @@ pub fn scan(
     conditions
         .and(indexed.as_deref().unwrap_or("1 = 1"))
         .and_given("decisive = ?", (!filter.everything && filter.event.is_none()).then_some(true))
+        .and(if filter.first_versions { "rewrites IS NULL" } else { "1 = 1" })
         .and_given("has_content = ?", filter.with_content.then_some(true))
         .and_given("account = ?", filter.user.as_ref())
         .and_given("session = ?", filter.session.as_ref())

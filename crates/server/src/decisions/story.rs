@@ -5,7 +5,7 @@ use hookgate_model::Event;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Found, fetch};
+use super::{Found, MissingContent, fetch};
 use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
@@ -30,6 +30,9 @@ pub struct Step {
     pub envelope: Entry,
     #[schema(value_type = Option<Object>)]
     pub content: Option<Content>,
+    pub missing_content: Option<MissingContent>,
+    /// The id of the first version, if this is a later one.
+    pub rewrites: Option<i64>,
 }
 
 /// Record `id`, with the other records of its tool call.
@@ -51,9 +54,19 @@ pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
     let mut story = Story { host_id, host: String::new(), steps: Vec::new(), telemetry: None };
     for stored in fetch(conn, &mut found.as_slice(), "ASC")? {
         let mut record = stored.record()?;
+        let (missing_content, rewrites) = (stored.missing_content(&record), stored.rewrites);
         let (checkpoint, content) = (record.checkpoint().to_string(), record.entry.content.take());
         let (time, received) = (record.time.into(), stored.received);
-        story.steps.push(Step { id: stored.id, time, received, checkpoint, envelope: record.entry, content });
+        story.steps.push(Step {
+            id: stored.id,
+            time,
+            received,
+            checkpoint,
+            envelope: record.entry,
+            content,
+            missing_content,
+            rewrites,
+        });
         story.host = stored.host;
     }
     let telemetry = call.map(|call| reconcile::of_call(conn, host_id, call, session)).transpose()?.flatten();

@@ -7,9 +7,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use hookgate_fleet::wire::Receipt;
-use hookgate_ledger::{Checkpoint, Digest, Flaw, Line, Record};
+use hookgate_ledger::{ChainId, Checkpoint, Damage, Digest, Flaw, Line, Record, RecordId};
+use serde::Deserialize;
 
-use super::{BACKUP_ADVICE, Chain, find_or_begin};
+use super::report::of_damage;
+use super::{BACKUP_ADVICE, Break, Chain, find_or_begin};
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::Kind;
@@ -26,20 +28,42 @@ pub struct Upload<'a> {
 struct Checked<'a> {
     place: Checkpoint,
     prev: Digest,
-    flaw: Option<Flaw>,
+    damage: Option<Damage>,
     /// What can be trusted of the line: nothing if its envelope was edited, the envelope if only its content was.
     kept: Option<(Record, Cow<'a, str>)>,
     has_content: bool,
 }
 
+/// A record that the server holds.
+#[derive(Clone, Copy)]
+struct Held {
+    /// The id of its first version. None for a line of this same upload.
+    first: Option<i64>,
+    id: RecordId,
+    hash: Digest,
+    prev: Digest,
+}
+
+/// A record to store.
+struct New<'a> {
+    record: &'a Record,
+    line: &'a str,
+    has_content: bool,
+    rewrites: Option<i64>,
+}
+
 /// The first of each kind of break in one upload; the rest follow from it.
 #[derive(Default)]
-struct Breaks(Vec<(Kind, u64, String)>);
+struct Breaks(Vec<Break<'static>>);
 
 impl Breaks {
-    fn note(&mut self, kind: Kind, seq: u64, what: impl FnOnce() -> String) {
-        if !self.0.iter().any(|(noted, ..)| *noted == kind) {
-            self.0.push((kind, seq, what()));
+    fn note(&mut self, kind: Kind, place: &Checkpoint, what: impl FnOnce() -> String) {
+        if !self.0.iter().any(|noted| noted.kind == kind) {
+            let Checkpoint { seq, hash, .. } = *place;
+            // A report names a gap by the record after it, too.
+            let subject = if kind == Kind::Gap { seq.to_string() } else { format!("{seq} {hash}") };
+            let found = Break::event(kind, seq, subject, what());
+            self.0.push(Break { seq: found.seq.filter(|_| kind == Kind::Rewrite), ..found });
         }
     }
 }
@@ -62,21 +86,29 @@ impl<'a> Upload<'a> {
         Ok(upload)
     }
 
+    pub(super) fn chain(&self) -> Result<ChainId, Failure> {
+        let first = self.lines.first().ok_or_else(|| Failure::bad_request("the upload holds no ledger record"))?;
+        Ok(first.place.chain)
+    }
+
+    pub(super) fn sound_lines_with_content(&self) -> impl Iterator<Item = &str> {
+        let with_content = self.lines.iter().filter(|line| line.has_content);
+        with_content.filter_map(|line| line.kept.as_ref().map(|(_, text)| text.as_ref()))
+    }
+
     /// Stores what is new. Sending the same lines again changes nothing.
     pub fn store(&self, conn: &mut Conn, host_id: i64, account: &str) -> Result<Receipt, Failure> {
         hosts::heard_from(conn, host_id)?;
-        let first = self.lines.first().ok_or_else(|| Failure::bad_request("the upload holds no ledger record"))?;
-        let mut chain = find_or_begin(conn, host_id, clip_cell(account), first.place.chain)?;
+        let mut chain = find_or_begin(conn, host_id, clip_cell(account), self.chain()?)?;
         let mut held = self.already_held(conn, &chain)?;
+        // A record that was put in before others pushes the last of them to numbers that are new.
+        let first_by_id: HashMap<_, _> = held.values().flatten().filter_map(|old| Some((old.id, old.first?))).collect();
         let (mut receipt, mut breaks) = (Receipt { refused: self.unreadable, ..Receipt::default() }, Breaks::default());
-        let mut new = Vec::new();
+        let (mut new, mut seconds) = (Vec::new(), Vec::new());
         for line in &self.lines {
             let (Checkpoint { seq, hash, .. }, expected) = (line.place, chain.head_seq + 1);
             let at_seq = held.entry(seq).or_default();
-            if let Some(flaw) = &line.flaw {
-                breaks.note(Kind::Rewrite, seq, || format!("record {seq}: {flaw}"));
-            }
-            if at_seq.contains(&hash) {
+            if at_seq.iter().any(|old| old.hash == hash) {
                 receipt.repeated += 1;
                 if seq >= expected {
                     chain.move_head(&line.place);
@@ -84,64 +116,86 @@ impl<'a> Upload<'a> {
                 continue;
             }
             let fills_gap = at_seq.is_empty() && seq < expected && is_linked_to(conn, &chain, &line.place)?;
-            if fills_gap {
-                // The next record is stored and names its hash, so nothing was rewritten and the head stays.
+            if fills_gap || (line.kept.is_none() && seq < expected) {
+                // Either the next record is stored and names its hash, or this is an edit, which is raised below.
             } else if !at_seq.is_empty() {
-                breaks.note(Kind::Rewrite, seq, || {
+                breaks.note(Kind::Rewrite, &line.place, || {
                     format!("record {seq} differs from the one uploaded before{BACKUP_ADVICE}")
                 });
             } else if seq < expected {
                 // A host goes back only if it no longer has the head, so this holds where retention has left no copy.
                 let head = chain.head_seq;
-                breaks.note(Kind::Rewrite, seq, || format!("the host went back to record {seq} after sending {head}"));
+                breaks.note(Kind::Rewrite, &line.place, || {
+                    format!("the host went back to record {seq} after sending {head}")
+                });
             } else if seq > expected {
-                breaks.note(Kind::Gap, seq, || format!("records {expected} to {} never arrived", seq - 1));
+                breaks.note(Kind::Gap, &line.place, || format!("records {expected} to {} never arrived", seq - 1));
             } else if line.prev != chain.head_hash {
-                breaks.note(Kind::Fork, seq, || format!("record {seq} does not follow from the head held here"));
+                breaks
+                    .note(Kind::Fork, &line.place, || format!("record {seq} does not follow from the head held here"));
             }
             if (line.kept.is_some() && !fills_gap) || seq >= expected {
                 chain.move_head(&line.place);
             }
             match &line.kept {
                 Some((record, text)) => {
-                    at_seq.push(hash);
-                    new.push((record, text.as_ref(), line.has_content));
+                    let first = at_seq.first().and_then(|old| old.first);
+                    let rewrites = first.or_else(|| first_by_id.get(&record.id).copied());
+                    let is_second_of_upload = rewrites.is_none() && !at_seq.is_empty();
+                    at_seq.push(Held { first: None, id: record.id, hash, prev: line.prev });
+                    let next = New { record, line: text, has_content: line.has_content, rewrites };
+                    if is_second_of_upload { seconds.push(next) } else { new.push(next) }
                 }
                 None => receipt.refused += 1,
             }
         }
         if self.unreadable > 0 {
-            breaks.note(Kind::Rewrite, chain.head_seq, || format!("{} lines are not records", self.unreadable));
+            let what = format!("{} lines are not records", self.unreadable);
+            breaks.0.push(Break::condition(Kind::Rewrite, chain.head_seq, what));
         }
-        for (kind, seq, what) in breaks.0 {
-            chain.raise(conn, host_id, kind, &seq.to_string(), &what)?;
+        insert(conn, host_id, &mut chain, &new)?;
+        // Their first versions have ids only now.
+        for second in &mut seconds {
+            second.rewrites = chain.first_held(conn, second.record.seq, second.record.seq)?;
         }
+        insert(conn, host_id, &mut chain, &seconds)?;
         chain.save(conn)?;
-        insert(conn, host_id, &chain, &new)?;
-        Ok(Receipt { stored: new.len() as u64, ..receipt })
+        if let Some(damage) = self.lines.iter().find_map(|line| line.damage.as_ref()) {
+            of_damage(conn, &chain, damage)?.map_or(Ok(()), |found| chain.raise(conn, host_id, &found))?;
+        }
+        breaks.0.iter().try_for_each(|found| chain.raise(conn, host_id, found))?;
+        Ok(Receipt { stored: (new.len() + seconds.len()) as u64, ..receipt })
     }
 
-    /// The hashes held at the places that this upload covers; none, unless it is a retry or a rewrite.
-    fn already_held(&self, conn: &mut Conn, chain: &Chain) -> Result<HashMap<u64, Vec<Digest>>> {
+    /// The records held at the places that this upload covers; none, unless it is a retry or a rewrite.
+    fn already_held(&self, conn: &mut Conn, chain: &Chain) -> Result<HashMap<u64, Vec<Held>>> {
         let mut held = HashMap::new();
         let places: BTreeSet<u64> = self.lines.iter().map(|line| line.place.seq).collect();
         for &seq in places.range(..=chain.highest_seq) {
-            held.insert(seq, held_at(conn, chain, seq, |line| line.hash)?);
+            held.insert(seq, held_at(conn, chain, seq)?);
         }
         Ok(held)
     }
 }
 
-/// One hash from each version of record `seq` that is held.
-fn held_at(conn: &mut Conn, chain: &Chain, seq: u64, field: fn(Line) -> Digest) -> Result<Vec<Digest>> {
-    let sql = "SELECT line FROM records WHERE chain_id = $1 AND seq = $2";
-    let lines: Vec<String> = conn.all(sql, &params![chain.id, seq.cast_signed()])?;
-    Ok(lines.iter().filter_map(|line| Line::parse(line.as_bytes()).ok().map(field)).collect())
+/// Each version of record `seq`, oldest first.
+fn held_at(conn: &mut Conn, chain: &Chain, seq: u64) -> Result<Vec<Held>> {
+    #[derive(Deserialize)]
+    struct Row {
+        first: i64,
+        line: String,
+    }
+    let sql = "SELECT COALESCE(rewrites, id) AS first, line FROM records WHERE chain_id = $1 AND seq = $2 ORDER BY id";
+    let held = |Row { first, line }| {
+        let Line { id, hash, prev, .. } = Line::parse(line.as_bytes())?;
+        Ok(Held { first: Some(first), id, hash, prev })
+    };
+    conn.all(sql, &params![chain.id, seq.cast_signed()])?.into_iter().map(held).collect()
 }
 
 /// Whether a record that is held names this one as the record before it.
 fn is_linked_to(conn: &mut Conn, chain: &Chain, record: &Checkpoint) -> Result<bool> {
-    Ok(held_at(conn, chain, record.seq + 1, |line| line.prev)?.contains(&record.hash))
+    Ok(held_at(conn, chain, record.seq + 1)?.iter().any(|next| next.prev == record.hash))
 }
 
 impl<'a> Checked<'a> {
@@ -150,25 +204,28 @@ impl<'a> Checked<'a> {
         if !(1..i64::MAX.cast_unsigned()).contains(&line.seq) {
             return Err(Flaw::Malformed);
         }
-        let flaw = line.check().err();
-        let text = match flaw {
+        let damage = Damage::of_line(&line, true);
+        let text = match damage {
             None => Some(line.as_str().into()),
-            Some(Flaw::ContentEdited) => Some(line.without_content()),
+            Some(Damage::Edited { in_content: true, .. }) => Some(line.without_content()),
             Some(_) => None,
         };
         let mut kept = text.map(|text| Record::parse(text.as_bytes()).map(|record| (record, text))).transpose()?;
         let has_content = kept.as_mut().is_some_and(|(record, _)| record.entry.content.take().is_some());
-        Ok(Self { place: line.checkpoint(), prev: line.prev, flaw, kept, has_content })
+        Ok(Self { place: line.checkpoint(), prev: line.prev, damage, kept, has_content })
     }
 }
 
-fn insert(conn: &mut Conn, host_id: i64, chain: &Chain, new: &[(&Record, &str, bool)]) -> Result<()> {
-    let Some(first_seq) = new.iter().map(|(record, ..)| record.seq).min() else { return Ok(()) };
+fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Result<()> {
+    let Some(first_seq) = new.iter().map(|new| new.record.seq).min() else { return Ok(()) };
     let (now, mut tallies, mut rows) = (Moment::now(), Tallies::default(), Vec::with_capacity(new.len()));
-    for &(Record { seq, time, entry, .. }, line, has_content) in new {
+    for New { record, .. } in new.iter().filter(|new| !new.has_content && new.record.content_hash.is_some()) {
+        chain.note_without_content(record.seq);
+    }
+    for &New { record: Record { seq, time, entry, .. }, line, has_content, rewrites } in new {
         let (time, verdict) = (Moment::from(*time), entry.verdict.map(|verdict| verdict.name()));
         let decision = entry.verdict.filter(|_| !entry.repeats_a_decision());
-        if let Some(verdict) = decision {
+        if let Some(verdict) = decision.filter(|_| rewrites.is_none()) {
             tallies.add(tallies::Kind::Verdict, time, verdict.name(), 1);
             for rule in entry.rules.iter().filter(|_| verdict.objects()) {
                 tallies.add(tallies::Kind::ObjectingRule, time, rule, 1);
@@ -181,17 +238,17 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &Chain, new: &[(&Record, &str, b
         #[rustfmt::skip]
         rows.push(params![
             host_id, chain.id, seq, time, now, account, session, call, event, tool, verdict, enforced, rules,
-            decision.is_some(), has_content, i64::try_from(line.len())?, line
+            decision.is_some(), has_content, i64::try_from(line.len())?, line, rewrites
         ]);
     }
     conn.lock(Lock::Records, Hold::Shared)?;
     conn.insert(
         "records (host_id, chain_id, seq, time, received, account, session, tool_use_id, event, tool, verdict, enforced,
-                  rules, decisive, has_content, bytes, line)",
+                  rules, decisive, has_content, bytes, line, rewrites)",
         &rows,
         "",
     )?;
-    let client_version = new.iter().rev().find_map(|(record, ..)| record.entry.client_version.as_deref());
+    let client_version = new.iter().rev().find_map(|new| new.record.entry.client_version.as_deref());
     hosts::note_client_version(conn, host_id, client_version)?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
     tallies.store(conn)

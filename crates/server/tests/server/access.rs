@@ -40,7 +40,7 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
 
     for (index, (method, pattern, role, is_page)) in route_list().enumerate() {
         let Some(role) = role.filter(|role| *role != "hook") else { continue };
-        let path = pattern.replace("{id}", "999").replace("{version}", "999");
+        let path = pattern.replace("{id}", "999").replace("{version}", "999").replace("{name}", "none");
         let status = |caller: crate::support::Caller| {
             caller.with("X-Forwarded-For", &format!("192.0.2.{index}")).try_send(&method, &path, b"").unwrap().status
         };

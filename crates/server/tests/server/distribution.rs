@@ -172,9 +172,9 @@ fn drift_is_mended_even_offline_and_reported_later() {
     assert!(machine.sync().0);
 
     machine.write(Os::current().managed_policy(), OPEN);
-    database.execute("UPDATE credentials SET revoked = 1 WHERE role = 'host'");
+    database.execute("UPDATE credentials SET expires = 1 WHERE role = 'host'");
     assert_eq!((machine.sync().0, machine.policy()), (false, CLOSED.into()));
-    database.execute("UPDATE credentials SET revoked = NULL");
+    database.execute("UPDATE credentials SET expires = NULL");
     assert!(machine.sync().0 && machine.sync().0);
     let drift = format!("{} had been edited: put back", Os::current().managed_policy());
     assert_eq!(server.list("findings", &["kind", "detail"]), json!([["drift", drift]]));

@@ -28,21 +28,27 @@ macro_rules! on_both {
 }
 
 mod access;
+mod accounts;
+mod acknowledging;
 mod browser;
 mod command_line;
 mod connection;
 mod console;
 mod distribution;
+mod enrolling_again;
+mod groups;
 mod history;
 mod hook;
 mod machine;
 mod real_client;
 mod reconciliation;
+mod rewrites;
 mod same_verdict;
 mod search;
 mod signing;
 mod storage;
 mod support;
 mod telemetry;
+mod uploaded_records;
 mod uploads;
 mod witness;

@@ -72,7 +72,7 @@ fn paging_reaches_every_match_once(database: &Database) {
     // Far enough apart that a search needs several strides between them.
     database.execute(
         "INSERT INTO records OVERRIDING SYSTEM VALUE SELECT id * 4999 + 10, host_id, chain_id, seq, time, received, account,
-             session, tool_use_id, event, tool, verdict, enforced, rules, decisive, has_content, bytes, line FROM records"
+             session, tool_use_id, event, tool, verdict, enforced, rules, decisive, has_content, bytes, line, rewrites FROM records"
             .replace(if matches!(database, Database::Sqlite(_)) { "OVERRIDING SYSTEM VALUE" } else { "\0" }, "")
             .as_str(),
     );

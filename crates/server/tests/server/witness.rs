@@ -80,7 +80,7 @@ fn later_drift_does_not_hide_drift_that_nobody_has_seen(database: &Database) {
     server.admin().post("/api/v1/findings/1/acknowledge", "").ok();
     // It is quiet while it lasts, and opens again if it ends and comes back.
     assert_eq!([open_after("grave"), open_after("slight")], [json!([["slight"]]), json!([["slight"]])]);
-    assert_eq!(open_after("grave"), json!([["slight"], ["grave"]]));
+    assert_eq!(open_after("grave"), json!([["grave"], ["slight"]]));
 }
 
 fn odd_records_do_not_fail_their_upload(database: &Database) {
@@ -97,7 +97,7 @@ fn odd_records_do_not_fail_their_upload(database: &Database) {
     let lines = [edited.clone(), chain.record(&odd) + "\r", "not a record".into(), chain.records(1).concat()];
     assert_eq!(host.upload(&lines), Receipt { stored: 3, repeated: 0, refused: 1 });
     assert_eq!(server.export()[0], Line::parse(edited.as_bytes()).unwrap().without_content());
-    assert_eq!(server.list("findings", &["kind"]), json!([["rewrite"]]));
+    assert_eq!(server.list("findings", &["kind", "record_id"]), json!([["rewrite", null], ["rewrite", 1]]));
 
     let newer =
         host.sync.post("/host/v1/records?account=dev", chain.records(1).concat().replacen("\"v\":1", "\"v\":2", 1));

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use hookgate_deploy::fleet::signing::{SignRequest, SignedBundle, sign};
-use hookgate_fleet::SecretKey;
+use hookgate_fleet::{Audience, SecretKey};
 use hookgate_policy::Signing;
 
 use crate::commands::options::ManagedArgs;
@@ -39,6 +39,12 @@ pub struct Args {
     /// Where it is on Windows hosts
     #[arg(long, value_name = "PATH")]
     windows_bin: Option<String>,
+    /// A group that the bundle is for; repeat it for more. A host that has it then refuses a bundle for other groups only
+    #[arg(long, value_name = "NAME")]
+    group: Vec<String>,
+    /// A version that may replace this one although it is older or for other groups, such as a stricter group's
+    #[arg(long, value_name = "N")]
+    move_to: Vec<u32>,
     #[command(flatten)]
     managed: ManagedArgs,
 }
@@ -55,7 +61,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         windows_bin: args.windows_bin.clone(),
         ..Signing::default()
     };
-    let request = SignRequest { policy: &args.policy, version: args.version, options, managed: args.managed.options() };
+    let request = SignRequest {
+        policy: &args.policy,
+        version: args.version,
+        audience: Audience {
+            groups: args.group.iter().cloned().collect(),
+            moves_to: args.move_to.iter().copied().collect(),
+        },
+        options,
+        managed: args.managed.options(),
+    };
     let SignedBundle { text, advisories, saved } = sign(&request, &key)?;
     write!(terminal::stdout(), "{text}")?;
     if !saved.is_empty() {

@@ -10,6 +10,7 @@ use axum::response::Response;
 use super::Endpoint;
 use crate::console::cookie;
 use crate::credentials::{self, Caller};
+use crate::enrolments;
 use crate::failure::Failure;
 use crate::http::lanes::Lane;
 use crate::http::route::Surface;
@@ -29,6 +30,9 @@ pub async fn authenticate(
     };
     let Some(caller) = identify(&endpoint, request.headers()).await? else {
         app.rate_limits.admit_stranger(address)?;
+        if let Some(token) = bearer_token(request.headers()) {
+            Backend::new(app, Lane::Bulk).run(|| Ok(enrolments::note_refused(&app.db, token)?)).await?;
+        }
         return Err(Failure::unauthorized());
     };
     tracing::Span::current().record("credential", caller.id).record("role", caller.role.name());

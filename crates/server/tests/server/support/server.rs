@@ -183,5 +183,7 @@ impl Reply {
 pub fn bundle(key: &SecretKey, version: u32, policy: &str) -> String {
     let (signed, settings) = (Timestamp::now(), BTreeMap::from([(std::env::consts::OS.to_owned(), json!({}))]));
     let expires = signed + SignedDuration::from_hours(30 * 24);
-    Manifest { version, signed, expires, policy: policy.to_owned(), settings }.sign(key).unwrap()
+    Manifest { version, signed, expires, policy: policy.to_owned(), settings, audience: Default::default() }
+        .sign(key)
+        .unwrap()
 }
