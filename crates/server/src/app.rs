@@ -5,6 +5,7 @@ use crate::db::Db;
 use crate::hook::{Policies, Reminders};
 use crate::http::{Lanes, RateLimits};
 use crate::metrics::Metrics;
+use crate::sign_on::Provider;
 
 pub struct App {
     pub db: Db,
@@ -14,12 +15,14 @@ pub struct App {
     pub metrics: Metrics,
     pub policies: Policies,
     pub reminders: Reminders,
+    pub provider: Option<Provider>,
 }
 
 impl App {
-    pub fn new(db: Db, options: Options) -> Self {
+    pub fn new(db: Db, options: Options, provider: Option<Provider>) -> Self {
         Self {
             db,
+            provider,
             lanes: Lanes::default(),
             rate_limits: RateLimits::new(options.rate_limit),
             options,

@@ -10,6 +10,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::db::Db;
 use crate::moment::parse_duration;
+use crate::sign_on::SignOnOptions;
 
 /// The hookgate fleet server: signed policy out, ledgers and telemetry in.
 #[derive(Parser)]
@@ -81,6 +82,23 @@ pub struct Options {
     /// What is logged on stderr: error, warn, or info for every request too
     #[arg(long, value_name = "LEVEL", env = "HOOKGATE_LOG_LEVEL", default_value = "info")]
     pub log_level: tracing::Level,
+    /// Where people's browsers reach this server, for sign-on and for links in alerts
+    #[arg(long, value_name = "URL", value_parser = parse_public_url)]
+    pub public_url: Option<String>,
+    #[command(flatten)]
+    pub sign_on: SignOnOptions,
+}
+
+/// Without a slash at its end.
+fn parse_public_url(text: &str) -> Result<String> {
+    let url = url::Url::parse(text)?;
+    let origin = url.origin().ascii_serialization();
+    ensure!(
+        url.as_str() == format!("{origin}/"),
+        "expected only a scheme and a host, such as https://hookgate.example.com"
+    );
+    ensure!(hookgate_platform::is_private_transport(&origin), "it must be an https:// URL, or be on loopback");
+    Ok(origin)
 }
 
 impl Storage {

@@ -8,19 +8,28 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::admin_ledger;
+pub use crate::caller::Caller;
+use crate::caller::CallerId;
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::{self, Moment};
 use crate::names;
 use crate::page::{Page, Paging, or_default};
 
+/// How long an admin or viewer token lasts unless its maker says otherwise.
+pub const TOKEN_LIFE: Duration = Duration::from_secs(90 * 24 * 3600);
+const NEVER: &str = "never";
 pub const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Admin,
     Viewer,
+    /// A person who may answer requests for approval. No token has this role.
+    Approver,
+    /// A person who may sign in and ask for approval.
+    Member,
     /// Can be traded for a host's credentials.
     Enroll,
     /// A host's own: fetches its bundle and uploads its ledgers.
@@ -36,6 +45,8 @@ impl Role {
         match self {
             Self::Admin => "admin",
             Self::Viewer => "viewer",
+            Self::Approver => "approver",
+            Self::Member => "member",
             Self::Enroll => "enroll",
             Self::Host => "host",
             Self::Telemetry => "telemetry",
@@ -44,28 +55,11 @@ impl Role {
     }
 
     pub fn includes(self, needed: Self) -> bool {
-        self == needed || (self, needed) == (Self::Admin, Self::Viewer)
-    }
-}
-
-/// Whose credential a request came with.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Caller {
-    pub id: i64,
-    pub role: Role,
-    pub name: String,
-    pub host_id: Option<i64>,
-}
-
-impl Caller {
-    /// The host that the token speaks for.
-    pub fn host(&self) -> Result<i64, Failure> {
-        self.host_id.ok_or_else(Failure::unauthorized)
-    }
-
-    /// Names need not be unique, so the admin ledger has the token's id too.
-    pub fn actor(&self) -> String {
-        format!("{} (token {})", self.name, self.id)
+        self == needed
+            || matches!(
+                (self, needed),
+                (Self::Admin, Self::Viewer) | (Self::Admin | Self::Viewer | Self::Approver, Self::Member)
+            )
     }
 }
 
@@ -81,6 +75,8 @@ pub struct Token {
     pub created: Moment,
     pub expires: Option<Moment>,
     pub revoked: Option<Moment>,
+    /// The person who made it.
+    pub owner: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -101,7 +97,7 @@ impl Token {
 
 impl NewToken {
     pub fn admin(name: String) -> Self {
-        Self { role: Role::Admin, name, expires_in: None, group: None, uses: None }
+        Self { role: Role::Admin, name, expires_in: Some(NEVER.to_owned()), group: None, uses: None }
     }
 }
 
@@ -112,7 +108,7 @@ pub struct Issued {
     pub expires: Option<Moment>,
 }
 
-fn digest(secret: &str) -> String {
+pub fn digest(secret: &str) -> String {
     Digest::of(secret.as_bytes()).to_string()
 }
 
@@ -123,19 +119,30 @@ fn new_secret(kind: &str) -> Result<String> {
     Ok(format!("hookgate_{kind}_{}", hex::encode(bytes)))
 }
 
+/// The token belongs to the person behind `caller`, if there is one, and ends when they are disabled.
+pub fn issue_for(conn: &mut Conn, caller: &Caller, new: &NewToken) -> Result<Issued, Failure> {
+    let issued = issue(conn, &caller.actor(), new)?;
+    conn.execute("UPDATE credentials SET person_id = $2 WHERE id = $1", &params![issued.id, caller.owner_id()])?;
+    Ok(issued)
+}
+
 pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Result<Issued, Failure> {
     let name = names::checked_name(&new.name)?;
-    let life = new.expires_in.as_deref().map(moment::parse_duration).transpose().map_err(Failure::bad_request)?;
-    let (group, uses, life) = match new.role {
+    let life = match new.expires_in.as_deref() {
+        Some(given) if given.trim().eq_ignore_ascii_case(NEVER) => None,
+        Some(given) => Some(moment::parse_duration(given).map_err(Failure::bad_request)?),
+        None => Some(if new.role == Role::Enroll { moment::DAY } else { TOKEN_LIFE }),
+    };
+    let (group, uses) = match new.role {
         Role::Enroll => {
             let group = crate::groups::existing(conn, new.group.as_deref())?;
-            (Some(group), Some(new.uses.unwrap_or(1)), life.or(Some(moment::DAY)))
+            (Some(group), Some(new.uses.unwrap_or(1)))
         }
         // These are refused, not ignored, or the caller would believe that they limit the token.
         Role::Admin | Role::Viewer if new.group.is_some() || new.uses.is_some() => {
             return Err(Failure::bad_request("only an enroll token has a group or uses; others see the whole fleet"));
         }
-        Role::Admin | Role::Viewer => (None, None, life),
+        Role::Admin | Role::Viewer => (None, None),
         _ => return Err(Failure::bad_request("the role must be admin, viewer or enroll; hosts get their own tokens")),
     };
     let (role, now) = (new.role.name(), Moment::now());
@@ -164,10 +171,12 @@ pub fn issue_first(conn: &mut Conn) -> Result<Option<Issued>, Failure> {
 }
 
 /// The tokens of people and of enrolment. A host's tokens are managed through the host.
-pub fn list(conn: &mut Conn, paging: Paging) -> Result<Page<Token>> {
-    let sql = "SELECT id, role, name, host_group AS \"group\", uses_left, created, expires, revoked FROM credentials
-        WHERE host_id IS NULL AND id < $1 ORDER BY id DESC LIMIT $2";
-    Ok(paging.page(conn.all(sql, &params![paging.before(), paging.limit()])?, |token: &Token| token.id))
+/// With an `owner`, only that person's.
+pub fn list(conn: &mut Conn, owner: Option<i64>, paging: Paging) -> Result<Page<Token>> {
+    let sql = "SELECT id, role, name, host_group AS \"group\", uses_left, created, expires, revoked,
+            (SELECT name FROM principals WHERE principals.id = person_id) AS owner
+        FROM credentials WHERE host_id IS NULL AND (CAST($3 AS BIGINT) IS NULL OR person_id = $3) AND id < $1 ORDER BY id DESC LIMIT $2";
+    Ok(paging.page(conn.all(sql, &params![paging.before(), paging.limit(), owner])?, |token: &Token| token.id))
 }
 
 pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
@@ -178,27 +187,21 @@ pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
     Ok(admin_ledger::record(conn, actor, "token.revoke", &format!("token {id}"))?)
 }
 
-const IN_FORCE: &str = "c.revoked IS NULL AND (c.expires IS NULL OR c.expires > $2)";
-
-pub fn by_token(conn: &mut Conn, token: &str) -> Result<Option<Caller>> {
-    let sql = format!("SELECT id, role, name, host_id FROM credentials c WHERE digest = $1 AND {IN_FORCE}");
-    conn.first(&sql, &params![digest(token), Moment::now()])
-}
-
-/// A session ends with the token that opened it.
-pub fn by_session(conn: &mut Conn, session: &str) -> Result<Option<Caller>> {
-    let sql = format!(
-        "SELECT c.id, role, name, host_id FROM sessions s JOIN credentials c ON c.id = s.credential_id
-         WHERE s.digest = $1 AND s.expires > $2 AND {IN_FORCE}"
-    );
-    conn.first(&sql, &params![digest(session), Moment::now()])
+pub fn revoke_own(conn: &mut Conn, caller: &Caller, id: i64) -> Result<(), Failure> {
+    let sql = "SELECT id FROM credentials WHERE id = $1 AND person_id = $2";
+    conn.first::<i64>(sql, &params![id, caller.person()?.id])?.ok_or_else(|| Failure::not_found("token of yours"))?;
+    revoke(conn, &caller.actor(), id)
 }
 
 pub fn open_session(conn: &mut Conn, caller: &Caller) -> Result<String> {
     let session = new_secret("session")?;
-    let row = params![digest(&session), caller.id, Moment::now().plus(SESSION_LIFE)];
-    conn.insert("sessions (digest, credential_id, expires)", &[row], "")?;
-    admin_ledger::record(conn, &caller.actor(), "console.sign-in", caller.role.name())?;
+    let (token, person) = match caller.id {
+        CallerId::Token(id) => (Some(id), None),
+        CallerId::Person(id) => (None, Some(id)),
+    };
+    let row = params![digest(&session), token, person, Moment::now().plus(SESSION_LIFE)];
+    conn.insert("sessions (digest, credential_id, person_id, expires)", &[row], "")?;
+    admin_ledger::record(conn, &caller.actor(), "console.sign-in", &caller.access.role_names())?;
     Ok(session)
 }
 

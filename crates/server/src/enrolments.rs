@@ -36,7 +36,8 @@ fn digest(token: &str) -> String {
 impl<'a> Applicant<'a> {
     pub fn identify(conn: &mut Conn, token: &Caller, past: &'a Past) -> Result<Self, Failure> {
         conn.lock(Lock::Administration, Hold::Exclusive)?;
-        let token_digest: String = conn.one("SELECT digest FROM credentials WHERE id = $1", &params![token.id])?;
+        let token_digest: String =
+            conn.one("SELECT digest FROM credentials WHERE id = $1", &params![token.token()?])?;
         let unsigned = || Failure::bad_request("the machine's key did not sign this enrolment token");
         let key = past.identity.as_ref().map(|proof| proof.verified(&token_digest).ok_or_else(unsigned)).transpose()?;
         let by_key =

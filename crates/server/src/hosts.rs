@@ -94,7 +94,7 @@ fn add(conn: &mut Conn, name: &str, group: &str, kind: &str, os: Option<&str>) -
 pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<Enrolled, Failure> {
     let name = checked_name(&enrolment.name)?;
     let spend = "UPDATE credentials SET uses_left = uses_left - 1 WHERE id = $1 AND uses_left > 0 RETURNING host_group";
-    let Some(group) = conn.first::<String>(spend, &params![token.id])? else {
+    let Some(group) = conn.first::<String>(spend, &params![token.token()?])? else {
         return Err(Failure::new(hyper::StatusCode::UNAUTHORIZED, "the enrolment token is used up"));
     };
     let applicant = Applicant::identify(conn, token, &enrolment.past)?;

@@ -17,6 +17,7 @@ mod admin_ledger;
 mod api;
 mod app;
 mod bundles;
+mod caller;
 mod candidate;
 mod config;
 mod console;
@@ -35,10 +36,13 @@ mod metrics;
 mod moment;
 mod names;
 mod originals;
+mod outbound;
 mod overview;
 mod page;
+mod principals;
 mod reconcile;
 mod reports;
+mod sign_on;
 mod tallies;
 mod telemetry;
 mod upkeep;
@@ -54,6 +58,7 @@ use tracing::warn;
 use crate::app::App;
 use crate::config::{Cli, Command, Options};
 use crate::credentials::NewToken;
+pub use crate::db::tables_with_visibility;
 pub use crate::http::route_list;
 
 pub fn main() -> ExitCode {
@@ -74,6 +79,7 @@ fn serve(options: Options) -> Result<()> {
     log::start(options.log_level);
     // Bound first, so that a start that fails does not use up the one showing of the admin token.
     let listener = http::Listener::bind(&options)?;
+    let provider = sign_on::Provider::new(&options.sign_on, options.public_url.as_deref())?;
     let db = options.storage.open()?;
     if let Some(first) = db.write(credentials::issue_first).map_err(|failure| anyhow!(failure.message))?
         && let Err(cause) = writeln!(io::stdout(), "admin token, shown only this once: {}", first.token)
@@ -83,5 +89,5 @@ fn serve(options: Options) -> Result<()> {
     if options.keep_content.is_some() {
         warn!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret");
     }
-    listener.serve(App::new(db, options))
+    listener.serve(App::new(db, options, provider))
 }

@@ -56,15 +56,25 @@ impl<'a> Tallies<'a> {
     }
 
     /// Every upload wants these rows, so this should be the last step before a commit.
-    pub fn store(self, conn: &mut Conn) -> Result<()> {
-        let row =
-            |((kind, period, name), count): ((Kind, Moment, &'a str), i64)| params![kind.name(), period, name, count];
+    pub fn store(self, conn: &mut Conn, host_id: i64) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let group = group_of(conn, host_id)?;
+        let row = |((kind, period, name), count): ((Kind, Moment, &'a str), i64)| {
+            params![kind.name(), period, name, group.as_str(), count]
+        };
         conn.insert(
-            "tallies (kind, period, name, count)",
+            "tallies (kind, period, name, host_group, count)",
             &self.0.into_iter().map(row).collect::<Vec<_>>(),
-            &format!("ON CONFLICT (kind, period, name) DO UPDATE SET {}", add_to("tallies", "count")),
+            &format!("ON CONFLICT (kind, period, name, host_group) DO UPDATE SET {}", add_to("tallies", "count")),
         )
     }
+}
+
+/// Counts are kept under the group that the host is in when they arrive.
+pub fn group_of(conn: &mut Conn, host_id: i64) -> Result<String> {
+    conn.one("SELECT host_group FROM hosts WHERE id = $1", &params![host_id])
 }
 
 pub fn largest(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<Count>> {
@@ -76,5 +86,9 @@ pub fn largest(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<Count>>
 }
 
 pub fn by_period(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<PeriodCount>> {
-    conn.all("SELECT period, name, count FROM tallies WHERE kind = $1 AND period >= $2", &params![kind.name(), since])
+    let sql = format!(
+        "SELECT period, name, {} AS count FROM tallies WHERE kind = $1 AND period >= $2 GROUP BY period, name",
+        total("count")
+    );
+    conn.all(&sql, &params![kind.name(), since])
 }

@@ -11,6 +11,7 @@ pub mod hosts;
 pub mod monitoring;
 pub mod otlp;
 pub mod overview;
+pub mod principals;
 pub mod sync;
 pub mod telemetry;
 pub mod tokens;

@@ -8,13 +8,13 @@ use crate::page::{Page, Paging};
 /// Tokens, without their secrets.
 #[utoipa::path(get, path = "/api/v1/tokens", params(Paging), responses((status = OK, body = Page<Token>)))]
 pub async fn list(cx: Context, Query(paging): Query<Paging>) -> Reply<Page<Token>> {
-    cx.read(|conn| credentials::list(conn, paging)).await.map(Json)
+    cx.read(|conn| credentials::list(conn, None, paging)).await.map(Json)
 }
 
 /// Makes a token, and gives it once.
 #[utoipa::path(post, path = "/api/v1/tokens", responses((status = OK, body = Issued)))]
 pub async fn issue(cx: Context, Json(new): Json<NewToken>) -> Reply<Issued> {
-    cx.act(|conn, actor| credentials::issue(conn, actor, &new)).await.map(Json)
+    cx.write(|conn| credentials::issue_for(conn, &cx.caller, &new)).await.map(Json)
 }
 
 /// Ends a token and its console sessions.

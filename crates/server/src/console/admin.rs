@@ -30,7 +30,7 @@ pub struct TokenPaging {
 
 pub async fn show(cx: Context, ui: Ui, Query(paging): Query<Paging>, Query(older): Query<TokenPaging>) -> Reply {
     let older = Paging { before: older.tokens_before, ..paging };
-    let tokens = cx.read(|conn| ui.is_admin.then(|| credentials::list(conn, older)).transpose()).await?;
+    let tokens = cx.read(|conn| ui.is_admin.then(|| credentials::list(conn, None, older)).transpose()).await?;
     let acts = cx.read(|conn| admin_ledger::list(conn, paging)).await?;
     let chain = cx.read(|conn| admin_ledger::verify(conn, ACTS_VERIFIED)).await?;
     ui.page("Administration", &AdminPage { ui: &ui, tokens, acts, chain })
@@ -43,7 +43,7 @@ pub(super) struct IssuedPage<'a> {
 }
 
 pub async fn issue_token(cx: Context, ui: Ui, Form(new): Form<NewToken>) -> Reply {
-    let issued = cx.act(|conn, actor| credentials::issue(conn, actor, &new)).await?;
+    let issued = cx.write(|conn| credentials::issue_for(conn, &cx.caller, &new)).await?;
     ui.page("New token", &IssuedPage { tokens: &[(new.role.name(), issued.token)] })
 }
 

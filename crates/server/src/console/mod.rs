@@ -1,5 +1,6 @@
 //! The console: pages rendered here, with no script and no asset but one inline style sheet.
 
+pub mod account;
 pub mod acknowledge;
 pub mod admin;
 pub mod bundles;
@@ -12,6 +13,7 @@ pub mod findings;
 pub mod groups;
 pub mod hosts;
 pub mod overview;
+pub mod principals;
 pub mod session;
 pub mod ungoverned;
 pub mod usage;
@@ -31,9 +33,9 @@ use hookgate_reports::ACCESS_MAP_CSS;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::credentials::{self, Role};
+use crate::credentials::{self, Caller, Role};
 use crate::failure::Failure;
-use crate::http::Context;
+use crate::http::{Context, may_open};
 
 /// A browser turns CRLF into LF before it hashes, and a checkout on Windows may have CRLF.
 static STYLE: LazyLock<String> =
@@ -47,7 +49,7 @@ pub static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-const NAVIGATION: [(&str, &str); 11] = [
+const NAVIGATION: &[(&str, &str)] = &[
     ("/", "Overview"),
     ("/hosts", "Hosts"),
     ("/decisions", "Decisions"),
@@ -59,6 +61,7 @@ const NAVIGATION: [(&str, &str); 11] = [
     ("/replay", "Replay"),
     ("/lint", "Settings linter"),
     ("/admin", "Administration"),
+    ("/sign-on", "Single sign-on"),
 ];
 
 pub type Reply = Result<Response, Failure>;
@@ -66,7 +69,7 @@ pub type Reply = Result<Response, Failure>;
 /// What every page knows of its request.
 pub struct Ui {
     uri: Uri,
-    name: String,
+    caller: Caller,
     is_admin: bool,
     form_token: String,
 }
@@ -100,13 +103,17 @@ impl<S: Sync> FromRequestParts<S> for Ui {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
         let cx = Context::from_request_parts(parts, state).await?;
         let form_token = credentials::form_token(cookie::session(&cx.app.options, &parts.headers).unwrap_or_default());
-        Ok(Self { uri: parts.uri.clone(), is_admin: cx.caller.role == Role::Admin, name: cx.caller.name, form_token })
+        Ok(Self { uri: parts.uri.clone(), is_admin: cx.caller.has(Role::Admin), caller: cx.caller, form_token })
     }
 }
 
 impl Ui {
     fn page(&self, title: &str, content: &impl Template) -> Reply {
         render(Some(self), title, content)
+    }
+
+    fn may_open(&self, path: &str) -> bool {
+        may_open(&self.caller, path)
     }
 
     fn is_at(&self, section: &str) -> bool {

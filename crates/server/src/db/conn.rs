@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::param::Param;
 use super::row::Rows;
+use super::visibility;
 
 /// What replicas must take turns at.
 #[derive(Clone, Copy)]
@@ -31,6 +32,10 @@ pub(super) trait Driver: Send {
     fn begin(&mut self) -> Result<()>;
     fn lock(&mut self, lock: Lock, hold: Hold) -> Result<()>;
     fn serial_key(&self) -> &'static str;
+    /// What a table's name needs before it to mean the table, inside a `WITH` entry of the same name.
+    fn schema_prefix(&self) -> &'static str {
+        ""
+    }
     fn is_usable(&mut self) -> bool;
 }
 
@@ -44,7 +49,8 @@ impl Conn {
 
     /// Reads each row into a struct by column name, or a lone column into a plain value.
     pub fn all<T: DeserializeOwned>(&mut self, sql: &str, params: &[Param]) -> Result<Vec<T>> {
-        self.0.query(sql, params)?.read().with_context(|| format!("cannot read a row of `{sql}`"))
+        let visible = visibility::apply(sql, self.0.schema_prefix());
+        self.0.query(&visible, params)?.read().with_context(|| format!("cannot read a row of `{sql}`"))
     }
 
     pub fn first<T: DeserializeOwned>(&mut self, sql: &str, params: &[Param]) -> Result<Option<T>> {

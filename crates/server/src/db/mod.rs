@@ -8,6 +8,7 @@ mod postgres;
 mod row;
 mod sql;
 mod sqlite;
+mod visibility;
 
 use std::path::Path;
 
@@ -19,6 +20,7 @@ use hookgate_model::text::clip;
 
 use self::pool::Pool;
 pub use self::sql::{Conditions, add_to, total};
+pub use self::visibility::{limited_to, tables_with_visibility};
 
 /// The most connections that one replica opens.
 pub const CONNECTIONS: usize = 12;

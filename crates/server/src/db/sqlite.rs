@@ -94,6 +94,10 @@ impl Driver for Connection {
         Ok(())
     }
 
+    fn schema_prefix(&self) -> &'static str {
+        "main."
+    }
+
     fn serial_key(&self) -> &'static str {
         "INTEGER PRIMARY KEY AUTOINCREMENT"
     }

@@ -1,5 +1,6 @@
 //! A handler's way to the database, and to whoever is calling.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use super::extract::extension;
 use super::lanes::Lane;
 use crate::app::App;
 use crate::credentials::Caller;
-use crate::db::Conn;
+use crate::db::{Conn, limited_to};
 use crate::failure::Failure;
 
 /// Does blocking work in the route's lane. Between two pieces of work, a handler holds no thread and no connection.
@@ -18,6 +19,8 @@ use crate::failure::Failure;
 pub struct Backend {
     pub app: Arc<App>,
     lane: Lane,
+    /// The only groups of hosts whose rows its queries see.
+    host_groups: Option<BTreeSet<String>>,
 }
 
 /// A [`Backend`], and the caller that the route's role has let in.
@@ -29,12 +32,16 @@ pub struct Context {
 
 impl Backend {
     pub(super) fn new(app: &Arc<App>, lane: Lane) -> Self {
-        Self { app: Arc::clone(app), lane }
+        Self { app: Arc::clone(app), lane, host_groups: None }
+    }
+
+    pub(super) fn limit_to(&mut self, host_groups: Option<BTreeSet<String>>) {
+        self.host_groups = host_groups;
     }
 
     /// For anything that blocks or computes for long. `work` may use one database connection at a time.
     pub async fn run<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-        self.app.lanes.queue(self.lane).run(work).await
+        self.app.lanes.queue(self.lane).run(|| limited_to(self.host_groups.as_ref(), work)).await
     }
 
     pub async fn read<T, E: Into<Failure>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, Failure> {

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::caller::CallerId;
 use crate::failure::Failure;
 
 /// A caller may hold this fraction of what it leaves free. Alone it gets a third of the budget, and each further caller
 /// a third of the rest, so some is always left.
 const FREE_PER_HELD: usize = 2;
 
-/// The id of a credential, if the request has one.
-pub type Holder = Option<i64>;
+/// Who sent the request, if it has a credential.
+pub type Holder = Option<CallerId>;
 
 pub struct Budget(Mutex<Accounts>);
 

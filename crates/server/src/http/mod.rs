@@ -17,4 +17,4 @@ pub use self::extract::{Arrived, Form, Json, Path, Query, Text, header_text, par
 pub use self::lanes::Lanes;
 pub use self::listener::Listener;
 pub use self::middleware::RateLimits;
-pub use self::routes::route_list;
+pub use self::routes::{may_open, route_list};

@@ -1,14 +1,15 @@
 //! One entry of the table of routes.
 
 use axum::handler::Handler;
-use axum::http::Method;
+use axum::http::{Method, StatusCode};
 use axum::routing::{MethodRouter, get, post};
 use utoipa::openapi::path::{Operation, ParameterIn};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa_axum::router::UtoipaMethodRouter;
 
 use super::lanes::Lane;
-use crate::credentials::Role;
+use crate::credentials::{Caller, Role};
+use crate::failure::Failure;
 
 const DEFAULT_MAX_BODY: usize = 64 << 10;
 const OPEN_MAX_BODY: usize = 4 << 10;
@@ -34,6 +35,10 @@ pub struct Rules {
     pub method: Method,
     pub path: String,
     pub role: Option<Role>,
+    /// Closed to a viewer who is limited to some groups of hosts.
+    pub is_fleet_wide: bool,
+    /// Without a role: whether each address has a limited rate.
+    pub is_throttled: bool,
     pub surface: Surface,
     pub lane: Lane,
     /// Before and after unzipping.
@@ -51,7 +56,21 @@ pub struct Description {
 impl Rules {
     pub fn new(method: Method, path: &str, role: Option<Role>, surface: Surface) -> Self {
         let (path, lane, max_body) = (path.to_owned(), Lane::Pages, DEFAULT_MAX_BODY);
-        Self { method, path, role, surface, lane, max_body, parameters: None }
+        let is_throttled = method != Method::GET;
+        Self { method, path, role, is_fleet_wide: false, is_throttled, surface, lane, max_body, parameters: None }
+    }
+
+    pub fn admit(&self, caller: &Caller) -> Result<(), Failure> {
+        let status = if self.surface == Surface::Otlp { StatusCode::UNAUTHORIZED } else { StatusCode::FORBIDDEN };
+        if let Some(needed) = self.role.filter(|needed| !caller.has(*needed)) {
+            let holder = if caller.person().is_ok() { "a person" } else { "a token" };
+            let (has, needs) = (caller.access.role_names(), needed.name());
+            return Err(Failure::new(status, format!("this needs {holder} with the role {needs}, not {has}")));
+        }
+        if self.is_fleet_wide && caller.access.host_groups.is_some() {
+            return Err(Failure::new(status, "this is about the whole fleet, and you see only some groups of hosts"));
+        }
+        Ok(())
     }
 }
 
@@ -91,6 +110,16 @@ impl Route {
     pub fn open(mut self) -> Self {
         self.rules.role = None;
         self.in_lane(Lane::Urgent).taking(OPEN_MAX_BODY)
+    }
+
+    pub fn fleet_wide(mut self) -> Self {
+        self.rules.is_fleet_wide = true;
+        self
+    }
+
+    pub fn throttled(mut self) -> Self {
+        self.rules.is_throttled = true;
+        self
     }
 
     pub fn in_lane(mut self, lane: Lane) -> Self {

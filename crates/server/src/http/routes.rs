@@ -1,13 +1,17 @@
 //! Every route, with the role that it needs. Nothing is served that is not in this table.
 
+use std::sync::LazyLock;
+
+use axum::http::Method;
 use hookgate_fleet::{MAX_BUNDLE_BYTES, wire};
 use utoipa_axum::routes;
 
 use super::lanes::Lane;
 use super::openapi;
-use super::route::{Route, Surface, api, form, page};
-use crate::credentials::Role::{self, Admin, Enroll, Hook, Host, Telemetry, Viewer};
-use crate::{api, console, hook};
+use super::route::{Route, Rules, Surface, api, form, page};
+use crate::credentials::Caller;
+use crate::credentials::Role::{self, Admin, Enroll, Hook, Host, Member, Telemetry, Viewer};
+use crate::{api, console, hook, sign_on};
 
 const MIB: usize = 1 << 20;
 /// A form's encoding can triple a text.
@@ -20,7 +24,7 @@ pub fn table() -> impl Iterator<Item = Route> {
 fn for_machines() -> Vec<Route> {
     vec![
         api(Viewer, routes!(api::monitoring::health)).open(),
-        api(Viewer, routes!(api::monitoring::metrics)),
+        api(Viewer, routes!(api::monitoring::metrics)).fleet_wide(),
         api(Enroll, routes!(api::sync::enroll)).bulk(),
         api(Host, routes!(api::sync::state)).bulk(),
         api(Host, routes!(api::sync::bundle)).bulk(),
@@ -74,8 +78,11 @@ fn for_programs() -> Vec<Route> {
         api(Admin, routes!(api::tokens::list)),
         api(Admin, routes!(api::tokens::issue)),
         api(Admin, routes!(api::tokens::revoke)),
-        api(Viewer, routes!(api::admin_ledger::list)),
-        api(Viewer, routes!(api::admin_ledger::verify)),
+        api(Viewer, routes!(api::admin_ledger::list)).fleet_wide(),
+        api(Viewer, routes!(api::admin_ledger::verify)).fleet_wide(),
+        api(Admin, routes!(api::principals::list)),
+        api(Admin, routes!(api::principals::disable)),
+        api(Admin, routes!(api::principals::enable)),
     ]
 }
 
@@ -83,7 +90,12 @@ fn for_browsers() -> Vec<Route> {
     vec![
         page(Viewer, console::session::SIGN_IN, console::session::sign_in_page).open(),
         form(Viewer, console::session::SIGN_IN, console::session::sign_in).open(),
-        form(Viewer, "/sign-out", console::session::sign_out),
+        page(Viewer, "/sign-in/provider", console::session::go_to_provider).open().throttled(),
+        page(Viewer, sign_on::CALLBACK, console::session::return_from_provider).open().throttled(),
+        form(Member, "/sign-out", console::session::sign_out),
+        page(Member, console::account::ACCOUNT, console::account::show),
+        form(Member, "/account/tokens", console::account::issue_token),
+        form(Member, "/account/tokens/{id}/revoke", console::account::revoke_token),
         page(Viewer, "/", console::overview::show),
         page(Viewer, "/usage", console::usage::show),
         // Hosts
@@ -115,10 +127,20 @@ fn for_browsers() -> Vec<Route> {
         page(Viewer, "/lint", console::checks::lint),
         form(Viewer, "/lint", console::checks::lint).taking(FORM_GROWTH * MIB),
         // Administration
-        page(Viewer, "/admin", console::admin::show),
+        page(Viewer, "/admin", console::admin::show).fleet_wide(),
+        page(Admin, "/sign-on", console::principals::list),
+        form(Admin, "/sign-on/{id}/disable", console::principals::disable),
+        form(Admin, "/sign-on/{id}/enable", console::principals::enable),
         form(Admin, "/admin/tokens", console::admin::issue_token),
         form(Admin, "/admin/tokens/{id}/revoke", console::admin::revoke_token),
     ]
+}
+
+/// Whether the caller would be let into the page at `path`.
+pub fn may_open(caller: &Caller, path: &str) -> bool {
+    static PAGES: LazyLock<Vec<Rules>> =
+        LazyLock::new(|| for_browsers().into_iter().map(|route| route.rules).collect());
+    PAGES.iter().any(|rules| rules.method == Method::GET && rules.path == path && rules.admit(caller).is_ok())
 }
 
 /// Each route's method, path and role, and whether it is the console's. Tests check the manual and access control against it.

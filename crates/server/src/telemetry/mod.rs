@@ -53,8 +53,8 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
     }
     export.events.iter().filter(|event| event.name == "api_request").try_for_each(|event| intake.request(event))?;
     export.points.iter().try_for_each(|point| intake.point(point))?;
-    intake.usage.store(intake.conn)?;
-    Ok(intake.tallies.store(intake.conn)?)
+    intake.usage.store(intake.conn, host_id)?;
+    Ok(intake.tallies.store(intake.conn, host_id)?)
 }
 
 struct Intake<'a> {

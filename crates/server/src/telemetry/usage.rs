@@ -62,14 +62,17 @@ impl<'a> Usage<'a> {
         }
     }
 
-    pub fn store(&self, conn: &mut Conn) -> Result<()> {
-        let mut rows = Vec::new();
+    pub fn store(&self, conn: &mut Conn, host_id: i64) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let (group, mut rows) = (tallies::group_of(conn, host_id)?, Vec::new());
         for (&(scope, day, who, model), &[requests, input, output, read, written, cost]) in &self.0 {
-            rows.push(params![scope, day, who, model, requests, input, output, read, written, cost]);
+            rows.push(params![scope, day, who, model, group.as_str(), requests, input, output, read, written, cost]);
         }
         let sums = FIGURES.map(|column| add_to("usage", column)).join(", ");
-        let on_conflict = format!("ON CONFLICT (scope, day, who, model) DO UPDATE SET {sums}");
-        conn.insert(&format!("usage (scope, day, who, model, {})", FIGURES.join(", ")), &rows, &on_conflict)
+        let on_conflict = format!("ON CONFLICT (scope, day, who, model, host_group) DO UPDATE SET {sums}");
+        conn.insert(&format!("usage (scope, day, who, model, host_group, {})", FIGURES.join(", ")), &rows, &on_conflict)
     }
 }
 

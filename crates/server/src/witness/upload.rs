@@ -251,5 +251,5 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
     let client_version = new.iter().rev().find_map(|new| new.record.entry.client_version.as_deref());
     hosts::note_client_version(conn, host_id, client_version)?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
-    tallies.store(conn)
+    tallies.store(conn, host_id)
 }

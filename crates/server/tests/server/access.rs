@@ -36,7 +36,7 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
     ];
     let viewer = server.signed_in(&tokens[0].1);
     let open: Vec<_> = route_list().filter(|route| route.2.is_none()).map(|route| route.1).collect();
-    assert_eq!(open, ["/healthz", "/sign-in", "/sign-in"]);
+    assert_eq!(open, ["/healthz", "/sign-in", "/sign-in", "/sign-in/provider", "/sign-in/callback"]);
 
     for (index, (method, pattern, role, is_page)) in route_list().enumerate() {
         let Some(role) = role.filter(|role| *role != "hook") else { continue };
@@ -48,7 +48,7 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
         assert_eq!([status(server.stranger()), status(server.bearing("guess"))], [unknown; 2], "{method} {path}");
         if is_page {
             assert_eq!(status(server.admin()), 303, "{path} took a bearer token");
-            assert!(role == "viewer" || status(viewer.clone()) == 403, "{method} {path}");
+            assert!(["viewer", "member"].contains(&role) || status(viewer.clone()) == 403, "{method} {path}");
             continue;
         }
         assert_eq!(status(viewer.clone()), 401, "{path} took a cookie");

@@ -1,98 +1,19 @@
-//! The console in headless Chromium, over WebDriver. Pictures of each page are left in `target/tmp/console`.
+//! The console in a browser.
 
-use std::fs;
-use std::net::TcpListener;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
-
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use hookgate_fleet::SecretKey;
 use hookgate_fleet::wire::Report;
 use hookgate_ledger::{Action, ActionKind, Entry};
 use hookgate_model::Verdict::{self, Allow, Approve, Ask, Deny};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::search::with_command;
-use crate::support::{Caller, Chain, Database, Host, Server, bundle, decision, event, eventually, tool_result};
+use crate::support::{Chain, Database, Host, Server, bundle, decision, event, eventually, tool_result};
+use crate::webdriver::Browser;
 
 const MARKUP: &str = "<img src=x id=injected>\"'></td></textarea>\u{202e}";
 const POLICY: &str = "include = [\"standard\"]\n\n[fleet]\nupload_content = true\n";
 const NO_KUBECTL: &str = "\n[[rule]]\nid = \"acme.no-kubectl\"\nverdict = \"deny\"\nreason = \"Use the pipeline.\"\ncommand = { program = \"kubectl\" }\n";
-
-struct Browser {
-    driver: Child,
-    session: Caller,
-    site: String,
-}
-
-impl Browser {
-    fn start(site: &str) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let driver = Command::new("chromedriver").arg(format!("--port={port}")).stdout(Stdio::null()).spawn();
-        let driver = driver.expect("chromedriver is not installed; run scripts/test");
-        let mut browser =
-            Self { driver, session: Caller::new(&format!("http://127.0.0.1:{port}")), site: site.to_owned() };
-        eventually(|| browser.session.try_send("GET", "/status", b"").is_ok());
-        let mut args =
-            vec!["--headless", "--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server"];
-        args.extend([
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            "--window-size=1280,850",
-            "--hide-scrollbars",
-        ]);
-        args.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
-        let wanted = json!({ "goog:chromeOptions": { "args": args }, "goog:loggingPrefs": { "browser": "WARNING" }, "timeouts": { "implicit": 30_000 } });
-        let session = browser.command("/session", &json!({ "capabilities": { "alwaysMatch": wanted } }));
-        browser.session.url += &format!("/session/{}", session["sessionId"].as_str().unwrap());
-        browser
-    }
-
-    fn command(&self, path: &str, body: &Value) -> Value {
-        self.session.post_json(path, body).json()["value"].take()
-    }
-
-    fn read(&self, path: &str) -> String {
-        self.session.get(path).json()["value"].as_str().unwrap().to_owned()
-    }
-
-    fn open(&self, path: &str) {
-        self.command("/url", &json!({ "url": format!("{}{path}", self.site) }));
-    }
-
-    /// Waits for an element, and returns its path in WebDriver.
-    fn find(&self, selector: &str) -> String {
-        let found = self.command("/element", &json!({ "using": "css selector", "value": selector }));
-        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
-    }
-
-    fn text(&self, selector: &str) -> String {
-        self.read(&(self.find(selector) + "/text"))
-    }
-
-    fn fill(&self, selector: &str, text: &str) {
-        self.command(&(self.find(selector) + "/value"), &json!({ "text": text }));
-    }
-
-    fn click(&self, selector: &str) {
-        self.command(&(self.find(selector) + "/click"), &json!({}));
-    }
-
-    fn picture(&self, name: &str) {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("console");
-        fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join(format!("{name}.png")), BASE64_STANDARD.decode(self.read("/screenshot")).unwrap())
-            .unwrap();
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        let _ = self.session.try_send("DELETE", "", b"");
-        let _ = self.driver.kill().and_then(|()| self.driver.wait());
-    }
-}
 
 fn call(id: &str, (verdict, rule, command): (Verdict, &str, &str)) -> Entry {
     let mut entry = with_command(command, Entry { rules: vec![rule.into()], ..decision(id, verdict) });

@@ -15,6 +15,10 @@ fn every_page_shows_on_an_empty_fleet(database: &Database) {
     let server = Server::start(database, &[]);
     let session = server.signed_in(&server.admin_token);
     for (_, path, ..) in hookgate_server::route_list().filter(|(method, .., is_page)| *is_page && method == "GET") {
+        // These need an identity provider.
+        if path.starts_with("/sign-in/") || path == "/account" {
+            continue;
+        }
         let reply = session.get(&path.replace("{id}", "1").replace("{version}", "1"));
         assert_eq!(reply.status, if path.contains('{') { 404 } else { 200 }, "{path}");
         assert!(reply.header("content-security-policy").starts_with("default-src 'none'; style-src 'sha256-"));

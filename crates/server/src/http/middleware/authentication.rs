@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
 use super::Endpoint;
 use crate::console::cookie;
-use crate::credentials::{self, Caller};
+use crate::credentials::{Caller, Role};
 use crate::enrolments;
 use crate::failure::Failure;
 use crate::http::lanes::Lane;
 use crate::http::route::Surface;
 use crate::http::{Backend, header_text};
+use crate::sign_on::RoleMap;
 
 pub async fn authenticate(
     State(endpoint): State<Arc<Endpoint>>,
@@ -23,7 +24,7 @@ pub async fn authenticate(
 ) -> Result<Response, Failure> {
     let (Endpoint { app, rules }, address) = (&*endpoint, endpoint.address(&request));
     let Some(needed) = rules.role else {
-        if rules.method != Method::GET {
+        if rules.is_throttled {
             app.rate_limits.admit_stranger(address)?;
         }
         return Ok(next.run(request).await);
@@ -35,12 +36,13 @@ pub async fn authenticate(
         }
         return Err(Failure::unauthorized());
     };
-    tracing::Span::current().record("credential", caller.id).record("role", caller.role.name());
+    tracing::Span::current()
+        .record("credential", tracing::field::display(caller.id))
+        .record("role", caller.access.role_names());
     app.rate_limits.admit(&caller)?;
-    if !caller.role.includes(needed) {
-        let status = if rules.surface == Surface::Otlp { StatusCode::UNAUTHORIZED } else { StatusCode::FORBIDDEN };
-        let (has, needs) = (caller.role.name(), needed.name());
-        return Err(Failure::new(status, format!("this needs a token with the role {needs}, not {has}")));
+    rules.admit(&caller)?;
+    if let Some(backend) = request.extensions_mut().get_mut::<Backend>().filter(|_| needed == Role::Viewer) {
+        backend.limit_to(caller.access.host_groups.clone());
     }
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
@@ -48,12 +50,12 @@ pub async fn authenticate(
 
 /// The API takes no cookie, so no other site can make a browser call it.
 async fn identify(Endpoint { app, rules }: &Endpoint, headers: &HeaderMap) -> Result<Option<Caller>, Failure> {
-    let (secret, find): (_, fn(&mut _, &str) -> _) = match rules.surface {
-        Surface::Console => (cookie::session(&app.options, headers), credentials::by_session),
-        _ => (bearer_token(headers), credentials::by_token),
+    let (secret, find): (_, fn(&mut _, RoleMap<'_>, &str) -> _) = match rules.surface {
+        Surface::Console => (cookie::session(&app.options, headers), Caller::by_session),
+        _ => (bearer_token(headers), Caller::by_token),
     };
     let Some(secret) = secret else { return Ok(None) };
-    Backend::new(app, Lane::Urgent).read(|conn| find(conn, secret)).await
+    Backend::new(app, Lane::Urgent).read(|conn| find(conn, app.options.sign_on.roles(), secret)).await
 }
 
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {

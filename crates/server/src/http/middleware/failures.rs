@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use hookgate_fleet::wire::Refusal;
@@ -43,7 +43,7 @@ pub async fn render_failure(State(endpoint): State<Arc<Endpoint>>, mut request: 
             hook::fault(app, &uri, &read.ok().and_then(Result::ok).unwrap_or_default(), &message)
         }
         Surface::Console if status == StatusCode::UNAUTHORIZED => {
-            Redirect::to(console::session::SIGN_IN).into_response()
+            Redirect::to(&console::session::sign_in_link((rules.method == Method::GET).then_some(&uri))).into_response()
         }
         Surface::Console => refusal(status, console::failure_page(status, &message)),
         Surface::Otlp => {

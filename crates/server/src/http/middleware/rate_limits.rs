@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use axum::http::StatusCode;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
-use crate::credentials::Caller;
+use crate::caller::{Caller, CallerId};
 use crate::failure::Failure;
 
 /// Requests a second from one address that may go without a valid credential.
@@ -16,7 +16,7 @@ const STRANGER_RATE: NonZeroU32 = NonZeroU32::new(10).unwrap();
 const BURST_SECONDS: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
 pub struct RateLimits {
-    by_credential: DefaultKeyedRateLimiter<i64>,
+    by_credential: DefaultKeyedRateLimiter<CallerId>,
     by_address: DefaultKeyedRateLimiter<Option<IpAddr>>,
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 pub use database::{Cluster, Database, make_certificate};
 pub use host::{Chain, Host, decision, event, logs, tool_result};
 use serde_json::Value;
-pub use server::{Caller, Server, bundle};
+pub use server::{Caller, Reply, Server, bundle};
 
 /// Waits for something that the server does in its own time.
 #[track_caller]

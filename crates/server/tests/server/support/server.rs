@@ -44,7 +44,8 @@ impl Server {
 
     pub fn start(database: &Database, options: &[&str]) -> Self {
         let mut command = Self::command();
-        command.args(["serve", "--listen", "127.0.0.1:0"]).args(database.arguments()).args(options);
+        let any_port = (!options.contains(&"--listen")).then_some("--listen=127.0.0.1:0");
+        command.arg("serve").args(any_port).args(database.arguments()).args(options);
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(process.stdout.take().unwrap()).lines();
         let mut server = Self { process, url: String::new(), admin_token: String::new() };
