@@ -83,7 +83,8 @@ pub fn create(conn: &mut Conn, actor: &str, new: &NewGroup) -> Result<(), Failur
 pub fn remove(conn: &mut Conn, actor: &str, name: &str) -> Result<(), Failure> {
     let Group { name, .. } = get(conn, name)?;
     let sql = "SELECT EXISTS (SELECT 1 FROM hosts WHERE host_group = $1 AND revoked IS NULL)
-        OR EXISTS (SELECT 1 FROM credentials WHERE host_group = $1 AND revoked IS NULL AND uses_left > 0 AND expires > $2)";
+        OR EXISTS (SELECT 1 FROM credentials WHERE host_group = $1 AND revoked IS NULL AND uses_left > 0
+                   AND (expires IS NULL OR expires > $2))";
     if name == DEFAULT || conn.one(sql, &params![&name, Moment::now()])? {
         return Err(Failure::conflict(format!("group {name} is the default, or has hosts or enrolment tokens")));
     }
