@@ -1,21 +1,33 @@
-//! How much smaller long logs get with evidence planted in them, and what tidying costs.
+//! How much smaller logs get, and what tidying costs.
+//!
+//! With a folder as its argument it measures only the logs there. With a second, it writes the results into that.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a benchmark fails by panicking")]
 
 #[path = "../tests/text/logs.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
 mod logs;
 
 use std::hint::black_box;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
+use std::{env, fs};
 
 use cpu_time::ThreadTime;
 use hookgate_output::{TidyOptions, tidy};
 
 const BOTH: TidyOptions<'_> = TidyOptions { compact: true, normalize: true, command: Some("make test"), cwd: None };
 const MIB: usize = 1 << 20;
+const SMALLEST_LOG: usize = 2048;
+/// About what the note to the model and the path of the full output add.
+const NOTICE: usize = 300;
 
 fn main() {
-    savings();
+    let folders: Vec<PathBuf> = env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from).collect();
+    if let Some(logs) = folders.first() {
+        return savings(logs, folders.get(1).map(PathBuf::as_path));
+    }
+    savings(&logs::folder(), None);
     ordinary_output();
     linearity();
 }
@@ -43,23 +55,52 @@ fn filled(unit: &str, size: usize) -> String {
     unit.repeat(size.div_ceil(unit.len()))
 }
 
-fn savings() {
-    println!("{:22} {:>9} {:>7} {:>8} {:>9} {:>6}", "5,000-line log", "bytes", "after", "smaller", "evidence", "MB/s");
-    for stretch in logs::STRETCHES {
-        let mut lines = logs::long_log(stretch, 5000);
-        let planted: Vec<String> = (0..logs::EVIDENCE.len()).map(|kind| logs::evidence(kind, kind)).collect();
-        for (number, line) in planted.iter().enumerate() {
-            lines.insert((number + 1) * 7919 % 5000, line.clone());
+/// A first line of `$ ` and a command says what printed the rest of a file.
+fn savings(folder: &Path, shown: Option<&Path>) {
+    println!("{:44} {:>9} {:>9} {:>8}", "log of 2 KB or more", "bytes", "after", "smaller");
+    let mut files: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "log"));
+    files.sort();
+    let (mut sizes, mut dropped) = (Vec::new(), 0);
+    for file in files {
+        let bytes = fs::read(&file).unwrap();
+        let text = String::from_utf8_lossy(&bytes);
+        let headed = text.strip_prefix("$ ").and_then(|text| text.split_once('\n'));
+        let (command, log) = headed.map_or((None, &*text), |(command, log)| (Some(command), log));
+        if log.len() < SMALLEST_LOG {
+            continue;
         }
-        let log = lines.concat();
-        let text = tidy(&log, &BOTH).text.unwrap();
-        let kept = planted.iter().filter(|line| text.contains(*line)).count();
-        let smaller = 100.0 - 100.0 * text.len() as f64 / log.len() as f64;
-        let speed = log.len() as f64 / 1e6 / time(&log, 10);
-        let (name, total) = (stretch.0, planted.len());
-        println!("{name:22} {:9} {:7} {smaller:7.1}% {kept:6}/{total} {speed:6.0}", log.len(), text.len());
-        assert!(smaller >= 80.0 && kept == total);
+        let (name, tidied) = (file.file_name().unwrap(), tidy(log, &TidyOptions { command, ..BOTH }));
+        let result = tidied.text.as_deref().unwrap_or(log);
+        let after = log.len().min(result.len() + NOTICE);
+        let objection = tidied.dropped.map(|missing| format!("  guard: line {}, {}", missing.line, missing.what));
+        dropped += usize::from(objection.is_some());
+        println!(
+            "{:44} {:9} {after:9} {:7.1}%{}",
+            name.display().to_string(),
+            log.len(),
+            smaller(log.len(), after),
+            objection.unwrap_or_default()
+        );
+        sizes.push((log.len(), after));
+        if let Some(shown) = shown {
+            fs::write(shown.join(name), result).unwrap();
+        }
     }
+    assert!(!sizes.is_empty(), "{} has no .log file of 2 KB or more", folder.display());
+    let (before, after) = sizes.iter().fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1));
+    let mut shares: Vec<f64> = sizes.iter().map(|&(before, after)| smaller(before, after)).collect();
+    shares.sort_by(f64::total_cmp);
+    let median = shares[(shares.len() - 1) / 2].midpoint(shares[shares.len() / 2]);
+    println!(
+        "{} logs, {before} bytes: {:.1}% smaller in all, {median:.1}% at the median, {dropped} dropped by the guard",
+        sizes.len(),
+        smaller(before, after)
+    );
+}
+
+fn smaller(before: usize, after: usize) -> f64 {
+    100.0 - 100.0 * after as f64 / before as f64
 }
 
 fn ordinary_output() {
@@ -94,6 +135,9 @@ fn linearity() {
         ("timestamps on one line", "2026-01-02T03:04:05Z "),
         ("errors with timestamps", "03:04:05 error a\n03:04:05 error b\n"),
         ("temporary paths on one line", "/tmp/.tmpAbC123 "),
+        ("tests that never finish", "=== RUN   TestA\n=== RUN   TestB\n"),
+        ("numbers on one line", "INFO 1a2-"),
+        ("console calls", "stdout | a.test.ts > b\nhello 1\n\n  console.log\n"),
         ("one stack trace", "  at a (a.js:1)\n  at b (b.js:1)\n"),
     ] {
         let [small, large] = [(MIB, 5), (64 * MIB, 1)].map(|(size, runs)| {

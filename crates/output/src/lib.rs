@@ -15,7 +15,9 @@
 mod command;
 mod compact;
 mod guard;
+mod log_line;
 mod normalize;
+mod prefix;
 mod redactor;
 mod report;
 mod terminal;

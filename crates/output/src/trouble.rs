@@ -4,26 +4,37 @@
 //! drops good results.
 
 /// Whether a line has a word of failure or judgement standing alone, or a `file:line`.
-/// Within a name (`http-errors`, `test_error`, `TestParseError`) such a word means nothing.
+/// Within a name (`http-errors`, `test_error`) such a word means nothing, unless it ends a type's (`KeyError`).
 pub(crate) fn sounds_like_trouble(line: &str) -> bool {
     let mut rest = line.as_bytes();
-    let mut is_first = true;
-    let mut in_url = false;
+    let (mut in_url, mut awaits_status) = (false, false);
     while let Some(start) = rest.iter().position(|&byte| in_name(byte)) {
         let from = rest.get(start..).unwrap_or_default();
         let (word, after) = from.split_at(from.iter().position(|&byte| !in_name(byte)).unwrap_or(from.len()));
-        let names_a_fault = || {
-            (is_first || after.starts_with(b": "))
-                && (word.ends_with(b"Error") || word.ends_with(b"Exception") || word.ends_with(b"Warning"))
-        };
+        let names_a_fault = || word.ends_with(b"Error") || word.ends_with(b"Exception") || word.ends_with(b"Warning");
         if is_bad_word(word) || names_a_fault() || (!in_url && is_place(word, after)) {
             return true;
         }
+        match word {
+            b"GET" | b"POST" | b"PUT" | b"PATCH" | b"DELETE" | b"status" | b"statusCode" => awaits_status = true,
+            [b'4' | b'5', b'0'..=b'9', b'0'..=b'9'] if awaits_status => return true,
+            [b'1'..=b'3', b'0'..=b'9', b'0'..=b'9'] => awaits_status = false,
+            _ => {}
+        }
         in_url = after.starts_with(b"://") && word != b"file";
-        is_first = false;
         rest = after;
     }
     false
+}
+
+/// Whether the line says that something began. If that never ended, this is its only trace.
+pub(crate) fn announces_a_start(line: &str) -> bool {
+    line.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(|word| {
+        matches!(word, [b's' | b'S' | b'r' | b'R' | b'b' | b'B', _, _, ..])
+            && ["start", "started", "starting", "run", "running", "begin"]
+                .iter()
+                .any(|start| start.as_bytes().eq_ignore_ascii_case(word))
+    })
 }
 
 /// More lenient than compaction's reading of a trace, since a doubt here only keeps text.
@@ -62,6 +73,13 @@ fn is_bad_word(mut word: &[u8]) -> bool {
         [b'C', b'V', b'E', b'-', ..] | [b'G', b'H', b'S', b'A', b'-', ..] | [b'_', b'_', b'_', ..] => return true,
         [0x80..=0xff, ..] => {
             return str::from_utf8(word).is_ok_and(|mark| mark.starts_with(['✗', '✘', '✕', '✖', '×', '❌', '⚠', '●']));
+        }
+        // The names of signals and of the commonest system errors.
+        [b'S', b'I', b'G', b'A'..=b'Z', b'A'..=b'Z', b'A'..=b'Z', ..] | [b'E', b'C', b'O', b'N', b'N', ..] => {
+            return true;
+        }
+        b"ENOENT" | b"EACCES" | b"EPERM" | b"EPIPE" | b"ENOSPC" | b"ENOMEM" | b"ETIMEDOUT" | b"EADDRINUSE" => {
+            return true;
         }
         _ if word.starts_with(b"RUSTSEC-") || word.starts_with(b"ERR_") => return true,
         _ => {}
@@ -136,5 +154,33 @@ fn is_bad_word(mut word: &[u8]) -> bool {
             | b"verdict"
             | b"exit"
             | b"exited"
+            | b"crash"
+            | b"crit"
+            | b"severe"
+            | b"emerg"
+            | b"alert"
+            | b"segfault"
+            | b"oom"
+            | b"oomkilled"
+            | b"died"
+            | b"dumped"
+            | b"terminated"
+            | b"unhealthy"
+            | b"unreachable"
+            | b"unavailable"
+            | b"unhandled"
+            | b"uncaught"
+            | b"unexpected"
+            | b"corrupt"
+            | b"corrupted"
+            | b"deadlock"
+            | b"race"
+            | b"leak"
+            | b"leaked"
+            | b"flaky"
+            | b"lost"
+            | b"couldn"
+            | b"restarting"
+            | b"nan"
     )
 }

@@ -1,12 +1,12 @@
 //! Finds, by content, the stretches of a log that quote files or compare values.
 
-use crate::terminal::Frame;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Zone {
     Log,
-    /// Quoted source or an assertion's diff: it may lose its colours, and nothing else.
-    Quoted,
+    /// A numbered line of source.
+    Source,
+    /// An assertion's diff or report: it may lose its colours, and nothing else.
+    Assertion,
     /// A patch: every byte stays.
     Patch,
 }
@@ -36,11 +36,10 @@ pub(crate) fn indent(text: &str) -> usize {
 }
 
 impl Zones {
-    pub fn of(&mut self, frame: &Frame<'_>) -> Zone {
-        if !frame.starts_line && matches!(self.0, State::Hunk { .. } | State::Edits) {
+    pub fn of(&mut self, text: &str, starts_line: bool) -> Zone {
+        if !starts_line && matches!(self.0, State::Hunk { .. } | State::Edits) {
             return Zone::Patch;
         }
-        let text = &*frame.text;
         let may_quote = matches!(text.as_bytes(), [b'E', b' ', ..] | [b'd', b'i', ..])
             || matches!(text.as_bytes().trim_ascii_start(), [b'@' | b'-' | b'+' | b'*' | b'>' | b'0'..=b'9', ..]);
         if !may_quote && matches!(self.0, State::Outside) {
@@ -48,14 +47,15 @@ impl Zones {
         }
         if let Some(state) = opens(text) {
             self.0 = state;
-            return if matches!(state, State::Assertion { .. }) { Zone::Quoted } else { Zone::Patch };
+            return if matches!(state, State::Assertion { .. }) { Zone::Assertion } else { Zone::Patch };
         }
         self.0 = self.0.after(text);
         match self.0 {
             State::Hunk { .. } | State::Edits => Zone::Patch,
-            State::Assertion { .. } => Zone::Quoted,
+            State::Assertion { .. } => Zone::Assertion,
             State::Outside if is_patch_header(text) => Zone::Patch,
-            State::Outside if quotes_source(text) => Zone::Quoted,
+            State::Outside if text.starts_with("E  ") => Zone::Assertion,
+            State::Outside if quotes_source(text) => Zone::Source,
             State::Outside => Zone::Log,
         }
     }
@@ -126,11 +126,11 @@ fn is_patch_header(text: &str) -> bool {
         || text.starts_with("--- a/")
 }
 
-/// A numbered line of source (`12 | code`, `cat -n`), or pytest's `E` and `>` lines.
+/// A numbered line of source (`12 | code`, `cat -n`), or the line that pytest marks with `>`.
 fn quotes_source(text: &str) -> bool {
     let body = text.trim_ascii_start();
     let numbered = body.strip_prefix("> ").unwrap_or(body).trim_ascii_start();
     let code = numbered.trim_start_matches(|c: char| c.is_ascii_digit());
     let has_gutter = code.starts_with(['\t', '|', '→']) || code.starts_with(" |") || code.starts_with(" │");
-    (code.len() < numbered.len() && has_gutter) || text.starts_with("E  ") || text.starts_with(">  ")
+    (code.len() < numbered.len() && has_gutter) || text.starts_with(">  ")
 }

@@ -27,9 +27,45 @@ pub(super) fn recognise(line: &str, first: &str) -> Option<Noise> {
         "CC" | "CXX" | "AR" | "LD" | "CCLD" | "CXXLD" if fits(line, "* *") && line.contains('.') => {
             Build.by("make.step")
         }
+        "checking" if line.contains("... ") && (line.ends_with(" yes") || line.ends_with(" no")) => {
+            Build.by("configure.check")
+        }
+        "--" if fits_any(line, CMAKE_CHECKS) => Build.by("configure.check"),
+        "gcc" | "g++" | "cc" | "c++" | "clang" | "clang++" | "libtool:" if line.contains(" -c ") => {
+            Build.by("make.step")
+        }
+        "Restored" if fits(line, "Restored *proj (in # *).") => Build.by("dotnet.restore"),
+        "Compiling" if fits_any(line, "Compiling # file (.*)|Compiling # files (.*)") => Build.by("mix.build"),
+        "Generated" if fits(line, "Generated * app") => Build.by("mix.build"),
+        "==>" if fits(line, "==> *") => Build.by("mix.build"),
+        "Check" | "Download" if fits_any(line, "Check file:*|Download https://jsr.io*") => Build.by("deno.build"),
+        "--->" | "Removing" if fits_any(line, DOCKER_CLASSIC) => Spacer.by("docker.status"),
+        _ if first.starts_with('#') && fits(first.get(1..)?, "#") => return buildkit(line.get(first.len()..)?),
+        _ if first.len() == LAYER_ID_LENGTH + 1 && first.ends_with(':') && fits_any(line, LAYER_STATES) => {
+            Spacer.by("docker.status")
+        }
         _ if first.starts_with('[') && is_counted_step(line) => Build.by("cmake-ninja.step"),
         _ => return None,
     })
+}
+
+const CMAKE_CHECKS: &str = "-- Looking for ...|-- Performing Test ...|-- Detecting ...|-- Check for working ...";
+
+const DOCKER_CLASSIC: &str = "---> *|---> Using cache|---> Running in *|---> Removed intermediate container *|\
+    Removing intermediate container *";
+const LAYER_ID_LENGTH: usize = 12;
+const LAYER_STATES: &str = "* Pulling fs layer|* Waiting|* Verifying Checksum|* Download complete|* Pull complete|\
+    * Already exists|* Preparing|* Pushed|* Layer already exists";
+
+/// What follows a step's number in BuildKit's plain progress. The image's name and digest are results, and stay.
+fn buildkit(status: &str) -> Option<Noise> {
+    const STATES: &str = "DONE #s|CACHED|sha256:* ...|extracting sha256:* ...|resolve * ...|transferring * ...|\
+        exporting layers ...|exporting config ...|exporting attestation ...|preparing layers ...|unpacking to ...";
+    let status = status.trim_ascii_start();
+    if status.starts_with('[') {
+        return Some(Build.by("docker.step"));
+    }
+    (status == "..." || fits_any(status, STATES)).then_some(Spacer.by("docker.status"))
 }
 
 const GRADLE_INFO: &str = "Resolve mutations for :* ...|Caching disabled for task '*' because:|Build cache is disabled|\

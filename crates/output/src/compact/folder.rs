@@ -8,7 +8,7 @@ use crate::{Change, Rewrite, Transform};
 /// A marker takes a line, so it must stand for at least this many.
 const MIN_LINES: usize = 2;
 /// Below this, the pointer to the full output would cost more than the folds save.
-const MIN_SAVING: usize = 160;
+pub(super) const MIN_SAVING: usize = 160;
 
 /// A place in the text: the offset, and the number of lines before it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub(super) struct Place {
     pub line: usize,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Span {
     pub start: Place,
     pub end: Place,
@@ -34,11 +34,28 @@ pub(super) struct Folder<'a> {
     counts: Vec<(Noise, usize)>,
     /// The newest noise. It joins the run when more comes, as it may yet be wanted as an introduction.
     newest: Option<(Span, Noise)>,
+    /// What the open run is a repeat of.
+    repeated: String,
 }
 
 impl<'a> Folder<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, out: String::new(), copied: 0, totals: Vec::new(), run: None, counts: Vec::new(), newest: None }
+        Self {
+            text,
+            out: String::new(),
+            copied: 0,
+            totals: Vec::new(),
+            run: None,
+            counts: Vec::new(),
+            newest: None,
+            repeated: String::new(),
+        }
+    }
+
+    /// Starts a run of repeats, which has a marker of its own.
+    pub fn open_repeat(&mut self, description: String) {
+        self.close(true);
+        self.repeated = description;
     }
 
     /// Adds noise. Blank lines since the last noise fold with it.
@@ -87,7 +104,11 @@ impl<'a> Folder<'a> {
         let _ = write!(marker, "[folded {} lines", run.end.line - run.start.line);
         let mut separator = ": ";
         for (noise, _) in &self.counts {
-            let label = if has_passes && noise.class == Class::Started { Class::Passed } else { noise.class }.label();
+            let label = match noise.class {
+                Class::Repeat => &self.repeated,
+                Class::Started if has_passes => Class::Passed.label(),
+                class => class.label(),
+            };
             if !marker.contains(label) {
                 marker.extend([separator, label]);
                 separator = ", ";

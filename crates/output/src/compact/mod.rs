@@ -1,161 +1,83 @@
-//! Compaction: folds the lines that a recogniser knows as noise, and keeps every other byte.
+//! Compaction: folds the lines that are known to be noise, and keeps every other byte.
+//!
+//! [`Reader`] marks each line by its own shape. The passes that follow judge lines by the rest of the log.
 
 mod builds;
+mod console;
 mod folder;
+mod headings;
 mod installers;
+mod lifecycle;
+mod line;
 mod noise;
+mod passing_output;
+mod prefilter;
+mod reader;
+mod repeats;
 mod runners;
 mod shape;
+mod similar;
+mod template;
 mod traces;
 
-use std::borrow::Cow;
-
 use crate::Rewrite;
-use crate::normalize::{after_leading_timestamp, is_spent_meter};
-use crate::terminal::{Frame, after_spinner, frames};
-use crate::trouble::sounds_like_trouble;
-use crate::zone::{Zone, Zones, indent};
-use folder::{Folder, Place, Span};
-use installers::Installers;
-use noise::{Class, Noise};
-use shape::{first_word, fits};
-use traces::{Part, Trace};
+use folder::Folder;
+use line::Line;
+use noise::Class;
+use reader::Reader;
 
-/// A shorter install log is left as it is.
+/// A shorter log of nothing but an install is left as it is.
 const LONG_LOG_LINES: usize = 1000;
+/// Lines are judged this many at a time, which bounds memory. What is undecided at the end of a batch stays.
+const BATCH_LINES: usize = 1 << 16;
+
+/// What is known of the text apart from its lines.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Source {
+    pub is_long: bool,
+    /// The command's answer is data, such as a listing.
+    pub is_data: bool,
+}
 
 pub(crate) fn is_long(text: &str) -> bool {
     let body = text.strip_suffix('\n').unwrap_or(text);
     memchr::memchr_iter(b'\n', body.as_bytes()).count() + 1 >= LONG_LOG_LINES
 }
 
-pub(crate) fn compact(text: &str, is_long: bool) -> Option<Rewrite> {
-    let mut compactor = Compactor {
-        folder: Folder::new(text),
-        zones: Zones::default(),
-        installers: is_long.then(Installers::default),
-        trace: Trace::default(),
-        dispensable_frame: None,
-        previous: Previous::default(),
-    };
-    let mut start = Place::default();
-    for frame in frames(text) {
-        let is_counted = !frame.is_blank() || (frame.starts_line && !frame.overwritten);
-        let end = Place { offset: start.offset + frame.raw.len(), line: start.line + usize::from(is_counted) };
-        compactor.read(frame, Span { start, end });
-        start = end;
+pub(crate) fn compact(text: &str, source: Source) -> Option<Rewrite> {
+    if !prefilter::may_have_noise(text) {
+        return None;
     }
-    compactor.folder.finish()
-}
-
-struct Compactor<'a> {
-    folder: Folder<'a>,
-    zones: Zones,
-    installers: Option<Installers>,
-    trace: Trace,
-    /// A stack frame that folds if it turns out not to be the last.
-    dispensable_frame: Option<Span>,
-    previous: Previous<'a>,
-}
-
-#[derive(Default)]
-struct Previous<'a> {
-    text: Cow<'a, str>,
-    noise: Option<Noise>,
-}
-
-impl<'a> Compactor<'a> {
-    fn read(&mut self, frame: Frame<'a>, span: Span) {
-        if self.zones.of(&frame) != Zone::Log {
-            self.trace.part("");
-            self.dispensable_frame = None;
-            self.folder.close(true);
-            self.previous = Previous { text: frame.text, noise: None };
-            return;
-        }
-        if span.start.line == span.end.line {
-            return;
-        }
-        let noise = match self.trace.part(&frame.text) {
-            Some(part) => {
-                self.read_trace(part, &frame.text, span);
-                None
+    let (mut reader, mut folder) = (Reader::new(text), Folder::new(text));
+    let mut lines = Vec::with_capacity((memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1).min(BATCH_LINES));
+    while reader.fill(&mut lines, BATCH_LINES) {
+        let repeats = judge(&mut lines, source);
+        let mut repeats = repeats.into_iter().peekable();
+        for (at, line) in lines.iter().enumerate() {
+            if let Some(repeat) = repeats.next_if(|repeat| repeat.start == at) {
+                folder.open_repeat(repeat.description);
             }
-            None => {
-                if self.dispensable_frame.take().is_some() {
-                    self.folder.close(true);
-                }
-                self.read_line(&frame, span)
+            match line.noise {
+                Some(noise) => folder.fold(line.span, noise),
+                None => folder.close(true),
             }
-        };
-        self.previous = Previous { text: frame.text, noise };
-    }
-
-    fn read_trace(&mut self, part: Part, text: &str, span: Span) {
-        match (part, self.dispensable_frame.take()) {
-            (Part::Detail, Some(frame)) if !is_alarming_detail(text) => {
-                self.dispensable_frame = Some(Span { start: frame.start, end: span.end });
-                return;
-            }
-            (Part::Frame, Some(frame)) => self.folder.fold(frame, Class::Frame.by("stack.frames")),
-            _ => {}
-        }
-        if part == Part::Frame && self.trace.is_dispensable(text) {
-            self.dispensable_frame = Some(span);
-        } else {
-            self.folder.close(true);
         }
     }
-
-    fn read_line(&mut self, frame: &Frame<'_>, span: Span) -> Option<Noise> {
-        if frame.is_blank() {
-            if self.previous.noise.is_some_and(|noise| noise.class == Class::Repeat) {
-                self.folder.close(true);
-            }
-            return None;
-        }
-        let repeats =
-            frame.text == self.previous.text && self.previous.noise.is_none_or(|noise| noise.class == Class::Repeat);
-        let noise = if repeats { Some(Class::Repeat.by("repeat")) } else { self.recognise(frame) };
-        match noise {
-            Some(noise) => self.folder.fold(span, noise),
-            None => self.folder.close(true),
-        }
-        noise
-    }
-
-    fn recognise(&mut self, frame: &Frame<'_>) -> Option<Noise> {
-        let spun = after_spinner(&frame.text);
-        if spun == Some("") || is_spent_meter(frame) {
-            return Some(Class::Meter.by("meter"));
-        }
-        let text = without_prefix(spun.unwrap_or(&frame.text));
-        let line = text.trim_ascii();
-        let first = first_word(line);
-        let noise = runners::recognise(text, line, first, self.previous.noise)
-            .or_else(|| builds::recognise(line, first))
-            .or_else(|| self.installers.as_mut()?.recognise(line, first, indent(text)))?;
-        if matches!(noise.class, Class::Passed | Class::Started) {
-            return Some(noise);
-        }
-        // The line after a failure may be its message, whatever it looks like.
-        let follows_trouble = self.previous.noise.is_none_or(|noise| noise.class == Class::Repeat)
-            && sounds_like_trouble(&self.previous.text);
-        (!follows_trouble && !sounds_like_trouble(line) && !line.contains(" passed")).then_some(noise)
-    }
+    folder.finish()
 }
 
-/// A frame's second line is its source or its location. Anything alarming in its place keeps the frame.
-fn is_alarming_detail(text: &str) -> bool {
-    !fits(text, "at *") && sounds_like_trouble(text)
-}
-
-/// Drops what CI and `docker build` put before each line: a timestamp, or `#12 3.456 `.
-fn without_prefix(line: &str) -> &str {
-    let docker = || {
-        let (step, rest) = line.strip_prefix('#')?.split_once(' ')?;
-        let (seconds, rest) = rest.split_once(' ')?;
-        (fits(step, "#") && fits(seconds, "#")).then_some(rest)
-    };
-    after_leading_timestamp(line).or_else(docker).unwrap_or(line)
+fn judge(lines: &mut [Line<'_>], source: Source) -> Vec<repeats::Repeat> {
+    let is_run = lines.iter().any(Line::is_sign_of_a_run);
+    if !is_run && !source.is_long {
+        lines.iter_mut().filter(|line| line.is(Class::Install)).for_each(Line::keep);
+    }
+    let mut sections = lifecycle::settle(lines);
+    sections.extend(console::sections(lines));
+    passing_output::fold(lines, &sections);
+    console::settle_jest_files(lines);
+    if is_run {
+        headings::fold(lines);
+    }
+    similar::fold(lines, source.is_data && !is_run);
+    repeats::fold(lines, is_run, source.is_data)
 }

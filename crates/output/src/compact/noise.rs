@@ -18,8 +18,14 @@ pub(super) enum Class {
     Install,
     /// A step of a build, likewise.
     Build,
-    /// An empty line of a build log.
+    /// A line of a build log that explains nothing after it.
     Spacer,
+    /// What a passing test printed.
+    Output,
+    /// Evidence that a passing test printed, word for word as an earlier one did.
+    Echo,
+    /// A line of a log that differs from others only in numbers or ids.
+    Similar,
     Meter,
     Frame,
     Repeat,
@@ -40,9 +46,11 @@ impl Class {
             Self::Started => "test starts",
             Self::Install => "dependency install",
             Self::Build | Self::Spacer => "build progress",
+            Self::Output => "output of passing tests",
+            Self::Similar => "log lines like others but for numbers or ids",
             Self::Meter => "progress meters",
             Self::Frame => "library or repeated stack frames",
-            Self::Repeat => "repeats of the line above",
+            Self::Repeat | Self::Echo => "repeats of earlier lines",
         }
     }
 }

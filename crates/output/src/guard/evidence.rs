@@ -109,11 +109,26 @@ pub(super) fn names_a_test(line: &[u8]) -> bool {
                 | b"PM"
         ) || (!word.iter().any(u8::is_ascii_alphabetic) && word.is_ascii())
     };
+    if line.starts_with(b"[PASS] ")
+        || line == "● Console".as_bytes()
+        || (matches!(line, [b'[', b'0'..=b'9', ..]) && contains(" › "))
+    {
+        return true;
+    }
+    if line.starts_with(b"{") && contains("\"Action\":\"run\"") {
+        return true;
+    }
     let mut message = words().skip_while(|word| is_prefix(word) && in_words(word) != Some(FINDING) && !is_dots(word));
     let Some(first) = message.next() else { return false };
     match first {
         b"ok" | b"PASS" | b"PASS:" | b"PASSED" | b"RUN" | b"PAUSE" | b"CONT" | b"NAME" | b"START" | b"Subtest:" => true,
-        [0xe2, 0x9c, 0x93 | 0x94] | [0xe2, 0x88, 0x9a] => true,
+        b"(pass)" | b"RUNS" | [0xe2, 0x9c, 0x93 | 0x94] | [0xe2, 0x88, 0x9a] | [0xe2, 0x96, 0xb6] => true,
+        b"OK" => line.starts_with(b"["),
+        b"Start" => message.count() == 2,
+        b"Passed" => line.ends_with(b"s]"),
+        b"stdout" | b"stderr" => message.next() == Some(b"|"),
+        _ if line.starts_with(b"* ") => contains(" [L#"),
+        _ if line.ends_with(b"s)") && contains(" ... ok (") => true,
         b"Running" => message.count() == 1,
         b"Tests" => contains("Failures: 0, Errors: 0,") && contains("Time elapsed"),
         _ if is_dots(first) || (line.ends_with(b"]") && message.next().is_some_and(is_dots)) => {
@@ -121,7 +136,7 @@ pub(super) fn names_a_test(line: &[u8]) -> bool {
         }
         _ => match words().rfind(|word| word.iter().any(u8::is_ascii_alphabetic) && !word.starts_with(b"<")) {
             Some(b"ok") => contains(" ... ok"),
-            Some(b"PASSED" | b"STARTED") => contains("::") || contains(" > "),
+            Some(b"PASSED" | b"STARTED" | b"STANDARD_OUT" | b"STANDARD_ERROR") => contains("::") || contains(" > "),
             Some(b"sec") => contains(" Passed "),
             Some(last) => {
                 contains(".py::")
@@ -130,6 +145,23 @@ pub(super) fn names_a_test(line: &[u8]) -> bool {
             None => false,
         },
     }
+}
+
+/// RSpec can list its examples as an outline, in which those that passed have no mark at all.
+pub(super) fn has_outline(text: &str) -> bool {
+    ["(files took ", " (FAILED - "].iter().any(|sign| memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
+}
+
+pub(super) fn ends_outline(line: &[u8]) -> bool {
+    line == b"Failures:" || line.starts_with(b"Pending: ") || line.starts_with(b"Finished in ")
+}
+
+/// An indented sentence that opens with a verb and has no verdict or value in it.
+pub(super) fn is_example(line: &[u8]) -> bool {
+    let verb = line.trim_ascii_start().split(|&byte| byte == b' ').next().unwrap_or_default();
+    line.starts_with(b"  ")
+        && matches!(verb, [b'a'..=b'z', .., b's'] | b"should" | b"can" | b"will")
+        && !line.iter().any(|byte| b"(:=".contains(byte))
 }
 
 /// One mark for each test, and none of them a failure.

@@ -4,20 +4,31 @@
 
 mod evidence;
 mod lines;
+mod prefix;
+mod unfinished;
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hasher};
 
 use crate::MissingEvidence;
 use lines::{Lines, content};
+use prefix::message;
+use unfinished::Unfinished;
 
 const TIMESTAMP: &[u8] = b"<TIMESTAMP>";
+const FOLD: &[u8] = b"[folded ";
 const LONGEST_TIMESTAMP: usize = 48;
 
 /// Compares a rewritten text with its original.
 pub fn check_evidence(original: &str, rewritten: &str) -> Result<(), MissingEvidence> {
-    let mut guard = Guard { result: Lines::new(rewritten), matched: Vec::new(), trace: None };
-    let mut lines = Lines::new(original);
+    let earlier = memchr::memmem::find(rewritten.as_bytes(), b" repeats ").is_some().then(HashSet::new);
+    let mut guard = Guard { result: Lines::new(rewritten), matched: Vec::new(), earlier, trace: None };
+    let (mut lines, mut unfinished, mut calls) = (Lines::new(original), Unfinished::default(), Calls::default());
     let (mut number, mut in_hunk, mut follows_finding) = (1, false, false);
+    let mut in_outline = evidence::has_outline(original);
     while let Some(line) = lines.next() {
-        let body = content(line.text);
+        let (whole, printed) = (content(line.text), message(line.text));
+        let body = content(printed);
         in_hunk = line.text.starts_with(b"@@ -")
             || (in_hunk
                 && matches!(line.text, [] | [b'+' | b'-' | b' ' | b'\\', ..])
@@ -25,25 +36,61 @@ pub fn check_evidence(original: &str, rewritten: &str) -> Result<(), MissingEvid
         let is_message = std::mem::take(&mut follows_finding) && line.is_final;
         if in_hunk && matches!(line.text, [b'+' | b'-' | b'@', ..]) {
             guard.end_trace()?;
-            guard.find(|kept| kept == body, number, "a line of a diff")?;
-        } else if !guard.read_trace(line.text, number)? && !body.is_empty() {
+            guard.find(|kept| kept == whole, None, number, "a line of a diff")?;
+        } else if !calls.is_origin(printed) && !guard.read_trace(whole, printed, number)? && !body.is_empty() {
+            unfinished.read(body, number);
             let what = evidence::in_words(body)
                 .or_else(|| (line.is_final && evidence::is_summary(body)).then_some("a summary"))
                 .or(is_message.then_some("the message of a failure"));
-            if let Some(what) = what.filter(|_| !evidence::names_a_test(body)) {
-                guard.require(body, number, what)?;
-                follows_finding = what == evidence::FINDING && line.is_final;
+            in_outline = in_outline && !evidence::ends_outline(body);
+            let is_name = || evidence::names_a_test(body) || (in_outline && evidence::is_example(printed));
+            match what.filter(|_| !is_name()) {
+                // When it happened is part of a finding.
+                Some(what @ evidence::FINDING) => {
+                    guard.find(|kept| kept == whole, Some(whole), number, what)?;
+                    follows_finding = line.is_final;
+                }
+                Some(what) => guard.require(whole, number, what)?,
+                None => {}
             }
         }
         number += usize::from(line.is_final);
     }
-    guard.end_trace()
+    guard.end_trace()?;
+    unfinished.check(rewritten)
+}
+
+/// Jest ends what `console.log` printed with a blank line and the place of the call, which only looks like a trace.
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Calls {
+    #[default]
+    Outside,
+    Message,
+    AfterBlank,
+    Origin,
+}
+
+impl Calls {
+    fn is_origin(&mut self, line: &[u8]) -> bool {
+        *self = match (*self, line.trim_ascii()) {
+            (_, b"console.log" | b"console.info" | b"console.debug") => Self::Message,
+            (Self::AfterBlank | Self::Origin, [b'a', b't', b' ', ..]) => Self::Origin,
+            (Self::Outside | Self::Origin, _) => Self::Outside,
+            (_, []) => Self::AfterBlank,
+            _ if line.starts_with(b"    ") => Self::Message,
+            _ => Self::Outside,
+        };
+        *self == Self::Origin
+    }
 }
 
 struct Guard<'a> {
     result: Lines<'a>,
     /// The line of the result that was matched last. It also stands for the repeats that follow it.
     matched: Vec<u8>,
+    /// The result's lines so far, without their prefixes. Where the result says that repeats were folded, one of them
+    /// may stand for a later copy. `None` if it never says so.
+    earlier: Option<HashSet<u64>>,
     trace: Option<Trace>,
 }
 
@@ -57,8 +104,8 @@ struct Trace {
 }
 
 impl Guard<'_> {
-    /// Whether the line is part of a stack trace.
-    fn read_trace(&mut self, line: &[u8], number: usize) -> Result<bool, MissingEvidence> {
+    /// Whether the line is part of a stack trace. `line` is `whole` without its prefix.
+    fn read_trace(&mut self, whole: &[u8], line: &[u8], number: usize) -> Result<bool, MissingEvidence> {
         let body = content(line);
         let indent = line.len() - line.trim_ascii_start().len();
         let is_below = self.trace.as_ref().is_some_and(|trace| indent > trace.indent && !body.is_empty());
@@ -66,7 +113,7 @@ impl Guard<'_> {
             // A frame's source line. If it is alarming, it and its frame are evidence wherever they stand.
             if let Some(what) = evidence::in_words(body).filter(|_| !evidence::names_a_test(body)) {
                 self.require_held_frame()?;
-                self.require(body, number, what)?;
+                self.require(whole, number, what)?;
             }
             return Ok(true);
         }
@@ -82,8 +129,8 @@ impl Guard<'_> {
                 Some(Trace { indent, number, is_numbered: body.first().is_some_and(u8::is_ascii_digit), held });
         }
         match self.trace.as_mut().and_then(|trace| trace.held.as_mut()) {
-            Some(held) => held.extend(body.iter().chain(b"\n")),
-            None => self.require(body, number, "the first frame of a stack trace")?,
+            Some(held) => held.extend(whole.iter().chain(b"\n")),
+            None => self.require(whole, number, "the first frame of a stack trace")?,
         }
         Ok(true)
     }
@@ -104,22 +151,47 @@ impl Guard<'_> {
     }
 
     fn require(&mut self, line: &[u8], number: usize, what: &'static str) -> Result<(), MissingEvidence> {
-        self.find(|kept| preserves(kept, line), number, what)
+        self.find(|kept| preserves(kept, line), Some(line), number, what)
     }
 
-    fn find(&mut self, is_it: impl Fn(&[u8]) -> bool, line: usize, what: &'static str) -> Result<(), MissingEvidence> {
-        if is_it(&self.matched) {
+    /// Reads on to the line that `is_it`, or to a fold that has an earlier copy of `repeatable` before it.
+    fn find(
+        &mut self,
+        is_it: impl Fn(&[u8]) -> bool,
+        repeatable: Option<&[u8]>,
+        line: usize,
+        what: &'static str,
+    ) -> Result<(), MissingEvidence> {
+        let is_found = |kept: &[u8], earlier: &Option<HashSet<u64>>| {
+            let has_copy = |(line, earlier): (&[u8], &HashSet<u64>)| earlier.contains(&digest(line));
+            is_it(kept) || (is_fold_of_repeats(kept) && repeatable.zip(earlier.as_ref()).is_some_and(has_copy))
+        };
+        if is_found(&self.matched, &self.earlier) {
             return Ok(());
         }
         while let Some(kept) = self.result.next() {
             let kept = content(kept.text);
-            if is_it(kept) {
+            if let Some(earlier) = &mut self.earlier {
+                earlier.insert(digest(kept));
+            }
+            if is_found(kept, &self.earlier) {
                 kept.clone_into(&mut self.matched);
                 return Ok(());
             }
         }
         Err(MissingEvidence { line, what })
     }
+}
+
+fn is_fold_of_repeats(line: &[u8]) -> bool {
+    line.starts_with(FOLD) && line.split(|&byte| byte == b' ').any(|word| word == b"repeats")
+}
+
+/// Stands for a line without its prefix.
+fn digest(line: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(content(message(line)));
+    hasher.finish()
 }
 
 /// Whether `kept` is `original`, but for timestamps that gave way to their placeholder.

@@ -9,28 +9,31 @@ use self::splice::Splice;
 use crate::terminal::{Frame, after_spinner, frames, is_meter, is_plain};
 use crate::trouble::{is_stack_frame, sounds_like_trouble};
 use crate::zone::{Zone, Zones};
-use crate::{Change, Rewrite, Transform};
+use crate::{Change, Rewrite, Transform, prefix};
 use reports::Reports;
 use temp::TempFolders;
-pub(crate) use timestamp::after_leading_timestamp;
+pub(crate) use timestamp::leading_timestamp;
+
+pub(crate) const TEMP_PATH: &str = "temp-path";
 
 /// What is known of the command.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Setting<'a> {
     /// Times and paths are what the command was asked for.
     pub keeps_values: bool,
+    pub keeps_paths: bool,
     /// Texts whose temporary folders the model is working in.
     pub in_use: [&'a str; 2],
 }
 
 pub(crate) fn normalize(text: &str, setting: Setting<'_>) -> Option<Rewrite> {
     let mut rewrite = replace_frames(text, setting.keeps_values);
-    if !setting.keeps_values {
+    if !setting.keeps_values && !setting.keeps_paths {
         let current = rewrite.as_ref().map_or(text, |rewrite| &rewrite.text);
         if let Some((text, count)) = TempFolders::replace(current, setting.in_use) {
             let rewrite = rewrite.get_or_insert_default();
             rewrite.text = text;
-            rewrite.changes.push(change("temp-path", "temporary folders that differ in each run", count));
+            rewrite.changes.push(change(TEMP_PATH, "temporary folders that differ in each run", count));
         }
     }
     rewrite
@@ -51,7 +54,7 @@ fn replace_frames(text: &str, keeps_values: bool) -> Option<Rewrite> {
     let mut line_is_shown = false;
     let mut line = String::new();
     for (number, frame) in frames(text).enumerate() {
-        let zone = zones.of(&frame);
+        let zone = zones.of(prefix::split(&frame.text).body, frame.starts_line);
         line_is_shown &= !frame.starts_line;
         if zone == Zone::Patch {
             out.keep(frame.raw);
@@ -72,10 +75,15 @@ fn replace_frames(text: &str, keeps_values: bool) -> Option<Rewrite> {
         spinners += usize::from(spun.is_some());
         let visible = spun.unwrap_or(&frame.text);
         line.clear();
-        if replaces_times && zone == Zone::Log {
-            timestamps += timestamp::replace(visible, || reports.cover(number), &mut line);
-        } else {
-            line.push_str(visible);
+        line.push_str(visible);
+        // When a failure happened is part of the evidence.
+        if replaces_times
+            && zone == Zone::Log
+            && let Some(stamp) = timestamp::own_stamp(visible)
+            && !reports.cover(number)
+        {
+            line.replace_range(stamp, timestamp::PLACEHOLDER);
+            timestamps += 1;
         }
         if frame.overwritten || frame.raw.ends_with('\n') {
             line.push('\n');

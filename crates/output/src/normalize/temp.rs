@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::reports::Reports;
 use super::splice::Splice;
+use crate::prefix;
 use crate::terminal::frames;
 use crate::trouble::is_stack_frame;
 use crate::zone::{Zone, Zones};
@@ -40,10 +41,11 @@ impl TempFolders {
         let (mut zones, mut reports) = (Zones::default(), Reports::new(text));
         let mut is_pointed_at = false;
         for (number, frame) in frames(text).enumerate() {
-            let line = frame.text.trim_ascii();
-            let matters = zones.of(&frame) != Zone::Log || is_pointed_at || !line.contains(' ');
+            let body = prefix::split(&frame.text).body;
+            let line = body.trim_ascii();
+            let matters = zones.of(body, frame.starts_line) != Zone::Log || is_pointed_at || !line.contains(' ');
             if folders(frame.raw).next().is_some()
-                && (matters || is_stack_frame(&frame.text) || hands_over(line) || reports.cover(number))
+                && (matters || is_stack_frame(body) || hands_over(line) || reports.cover(number))
             {
                 needed.add(frame.raw);
             }

@@ -1,6 +1,13 @@
 //! Timestamps: a date with a time of day, or a time of day that opens a line. A date alone is not one.
 
-const PLACEHOLDER: &str = "<TIMESTAMP>";
+use std::ops::Range;
+
+use crate::log_line::{has_level, is_message};
+use crate::prefix;
+
+pub(super) const PLACEHOLDER: &str = "<TIMESTAMP>";
+/// GitHub Actions and Azure Pipelines put this before every line, whatever the line is.
+const CI_STAMP: &str = "9999-99-99T99:99:99.9999999Z";
 
 /// A quick test of a whole text for `:dd:`.
 pub(super) fn may_be_in(text: &str) -> bool {
@@ -8,50 +15,47 @@ pub(super) fn may_be_in(text: &str) -> bool {
     memchr::memchr_iter(b':', bytes).any(|at| matches!(bytes.get(at + 1..), Some([b'0'..=b'5', b'0'..=b'9', b':', ..])))
 }
 
-/// The rest of a line that opens with a timestamp or its placeholder and one space, as in CI logs.
-pub(crate) fn after_leading_timestamp(line: &str) -> Option<&str> {
+/// The timestamp or placeholder that opens a line, as in CI logs, and what follows the one space after it.
+pub(crate) fn leading_timestamp(line: &str) -> Option<(&str, &str)> {
     let bracketed = line.strip_prefix('[');
     let body = bracketed.unwrap_or(line);
-    let rest = body.strip_prefix(PLACEHOLDER).or_else(|| dated(body).or_else(|| clock(body)))?;
-    rest.strip_prefix(if bracketed.is_some() { "] " } else { " " })
+    let rest = body.strip_prefix(PLACEHOLDER).or_else(|| after_time(body))?;
+    let rest = if bracketed.is_some() { rest.strip_prefix(']')? } else { rest };
+    Some((line.get(..line.len() - rest.len())?, rest.strip_prefix(' ')?))
 }
 
-/// Appends `line` with its timestamps replaced, and counts them. In a failure's report only the one that opens the
-/// line goes: any other may be the very value that was wrong.
-pub(super) fn replace(line: &str, mut in_report: impl FnMut() -> bool, out: &mut String) -> usize {
-    let (mut count, mut copied, mut at) = (0, 0, 0);
-    let (mut previous, mut quoted) = (b' ', false);
-    let mut end = if may_be_in(line) { line.len() } else { 0 };
-    while let Some(&byte) = line.as_bytes().get(at).filter(|_| at < end) {
-        let may_start = (byte.is_ascii_digit() || byte.is_ascii_uppercase())
-            && matches!(previous, b' ' | b'\t' | b'[' | b'(' | b'=' | b'"');
-        if may_start && let Some((before, here)) = line.split_at_checked(at) {
-            let leads = opens_line(before);
-            let rest = dated(here).or_else(|| clock(here).filter(|_| leads || before.ends_with("Start at  ")));
-            // Alone on its line, it is an answer and not a log's prefix.
-            if let Some(rest) = rest.filter(|rest| ends_word(rest))
-                && if leads { rest.trim_ascii().len() > 1 } else { !quoted && !in_report() }
-            {
-                out.push_str(line.get(copied..at).unwrap_or_default());
-                out.push_str(PLACEHOLDER);
-                count += 1;
-                copied = line.len() - rest.len();
-                (at, previous) = (copied, b'>');
-                if !may_be_in(rest) {
-                    end = at;
-                }
-                continue;
-            }
+/// Where the line's own stamp is. Any other time in a line is something that the line tells.
+pub(super) fn own_stamp(line: &str) -> Option<Range<usize>> {
+    let labelled = prefix::split(line);
+    let start = match labelled.stamp {
+        "" => line.len() - after_opening(labelled.body)?.len(),
+        stamp
+            if is_message(stamp, labelled.body)
+                || (stamp.len() == CI_STAMP.len() && shape(stamp, CI_STAMP).is_some()) =>
+        {
+            (stamp.as_ptr().addr() - line.as_ptr().addr()) + usize::from(stamp.starts_with('['))
         }
-        quoted ^= byte == b'"' || byte == b'`' || (byte == b'\'' && (quoted || !previous.is_ascii_alphanumeric()));
-        (at, previous) = (at + 1, byte);
-    }
-    out.push_str(line.get(copied..).unwrap_or_default());
-    count
+        _ => return None,
+    };
+    let rest = after_time(line.get(start..)?)?;
+    // Alone on its line, it is an answer.
+    (ends_word(rest) && rest.trim_ascii().len() > 1).then_some(start..line.len() - rest.len())
 }
 
-fn opens_line(before: &str) -> bool {
-    matches!(before, "" | "[" | "time=" | "time=\"" | "ts=")
+/// The rest after what some formats put before the stamp: its key, the level, or a client's address.
+fn after_opening(line: &str) -> Option<&str> {
+    let keyed = || line.strip_prefix("time=").or_else(|| line.strip_prefix("ts=")).filter(|_| has_level(line));
+    let levelled =
+        || line.split_once(' ').filter(|(first, _)| has_level(first)).map(|(_, rest)| rest.trim_ascii_start());
+    let served = || line.split_once(' ')?.1.strip_prefix("- - ");
+    let rest = keyed().or_else(levelled).or_else(served)?;
+    Some(rest.strip_prefix(['"', '[']).unwrap_or(rest))
+}
+
+fn after_time(text: &str) -> Option<&str> {
+    // Every form has a digit, a colon or a space in these places.
+    let may_be = matches!(text.as_bytes(), [b'0'..=b'9', b'0'..=b'9', ..] | [b'A'..=b'W', _, _, b' ' | b',', ..]);
+    may_be.then(|| dated(text).or_else(|| clock(text)))?
 }
 
 /// Not part of a file's name, nor a field of a CSV row.

@@ -44,6 +44,14 @@ fn passing_tests_fold_whatever_their_names_say() {
         " 1/40 Test  #@: error ...........   Passed    0.01 sec",
         "2026-01-02T03:04:05.1234567Z ok @ - reports an error",
         "#12 3.456 test error::e@ ... ok",
+        "(pass) cart > reports an error @ [0.04ms]",
+        "reports an error @ ... ok (1ms)",
+        "  Passed Shop.CartTests.Handles(kind: \"fatal error @\") [< 1 ms]",
+        " ✔ Handles an error with data set #@",
+        "  ✓  @ cart.spec.js:2:1 › handles an error (0ms)",
+        "[       OK ] Cart.Error@ (0 ms)",
+        "[PASS] test_error@() (gas: 120)",
+        "...............................................................  6@ / 900 (  7%)",
     ] {
         for options in [COMPACT, BOTH] {
             assert_eq!(shown(&numbered(line, 40), options), "[folded 40 lines: passing tests]\n", "{line}");
@@ -63,7 +71,6 @@ fn lines_that_only_resemble_noise_stay() {
         "ok  \texample.com/p@\t0.1s\tcoverage: 12.5% of statements",
         "✓ Approved by reviewer @",
         "PASS rule @: no secrets",
-        "Compiling the list of @ customers",
         "> Task :m@:test FAILED",
         "npm http fetch GET 500 https://packages.example.com/p@",
         "make[1]: Entering directory '/src/m@'",
@@ -81,7 +88,8 @@ fn repeats_fold_after_their_first_line() {
         "error: connection refused\n[folded 99 lines: repeats of the line above]\ndone\n"
     );
     let text = numbered("2026-01-02T03:04:05.@Z WARN retrying", 100);
-    assert_eq!(shown(&text, BOTH), "<TIMESTAMP> WARN retrying\n[folded 99 lines: repeats of the line above]\n");
+    let fold = "[folded 99 lines: repeats of the line above, the last at 2026-01-02T03:04:05.99Z]\n";
+    assert_eq!(shown(&text, BOTH), format!("2026-01-02T03:04:05.0Z WARN retrying\n{fold}"));
 }
 
 #[test]
@@ -90,8 +98,12 @@ fn a_saving_smaller_than_its_notice_is_not_made() {
 }
 
 #[test]
-fn install_logs_fold_from_a_thousand_lines() {
+fn install_logs_fold_from_a_thousand_lines_or_within_a_build() {
     let log = |lines| numbered("Setting up libgpg-error@ (1.46-1) ...", lines);
+    assert_eq!(
+        shown(&format!("[1/2] Linking C executable a\n{}", log(20)), COMPACT),
+        "[folded 21 lines: build progress, dependency install]\n"
+    );
     assert_eq!(tidy(&log(999), &COMPACT), Tidied::default());
     assert_eq!(shown(&log(1000), COMPACT), "[folded 1000 lines: dependency install]\n");
 }

@@ -61,7 +61,7 @@ fn rewording_evidence_is_caught() {
     for (from, to, line) in [
         ("FAILED", "ok", 2),
         ("FAILED", "<TIMESTAMP>", 2),
-        ("2026-01-02T03:04:05Z test b", "<TIMESTAMP>", 2),
+        ("2026-01-02T03:04:05Z", "<TIMESTAMP>", 2),
         ("by 7", "by 0", 3),
         ("lib/cart.rb", "<TMP>/cart.rb", 8),
         ("approve", "approve?", 12),
@@ -69,9 +69,20 @@ fn rewording_evidence_is_caught() {
     ] {
         assert_eq!(check_evidence(LOG, &LOG.replace(from, to)).map_err(|missing| missing.line), Err(line), "{to}");
     }
+    assert_eq!(check_evidence(LOG, &LOG.replace("\x1b[31m", "")), Ok(()));
+}
+
+#[test]
+fn an_earlier_copy_stands_for_evidence_only_where_a_marker_says_so() {
+    let log = "test a\nerror: one\n\ntest b\nerror: one\n\ntest c\nerror: two\n";
+    let marker = "[folded 2 lines: repeats of earlier lines]\n";
+    let missing = |rewritten: &str| check_evidence(log, rewritten).err().map(|missing| missing.line);
+    assert_eq!(missing(&format!("error: one\n{marker}error: two\n")), None);
+    assert_eq!(missing(&format!("error: one\n{marker}")), Some(8));
+    assert_eq!(missing(&format!("{marker}error: two\n")), Some(2));
     assert_eq!(
-        check_evidence(LOG, &LOG.replace("2026-01-02T03:04:05Z", "<TIMESTAMP>").replace("\x1b[31m", "")),
-        Ok(())
+        check_evidence("error: a\nerror: b\nerror: a\n", "error: a\nerror: b\n").map_err(|missing| missing.line),
+        Err(3)
     );
 }
 

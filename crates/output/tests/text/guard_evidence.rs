@@ -49,26 +49,21 @@ fn a_file_with_a_line_number_is_a_location() {
 }
 
 #[test]
-fn the_name_of_a_test_that_started_or_passed_is_no_evidence() {
+fn the_name_of_a_test_that_passed_is_no_evidence() {
     each_is(
         None,
         &[
             "ok 1 - reports an error",
             "    --- PASS: Test/a:error (0.00s)",
-            "=== RUN   Test/a:error",
             "✓ reports an error",
             "√ reports an error",
             "Mon Jan 2 03:04:05 UTC 2026 [gw1] PASSED an error",
-            "[INFO] Running error",
             "[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 1 s",
             "tests/a(error).py ..s..x.    [ 50%]",
             "test a::error ... ok",
             "test a::error ... ok <0.1s> 12",
             "tests::error PASSED",
-            "Suite > an error STARTED",
             "1/4 Test #1: error ...   Passed    0.01 sec",
-            "a.py::error",
-            "a.py::test[fatal error]",
         ],
     );
     assert_eq!(evidence("error\n..s.x.   [ 50%]\nerror 2\n12 ....\n"), [(1, FINDING), (3, FINDING)]);
@@ -158,13 +153,13 @@ fn a_line_that_is_blank_or_no_deeper_ends_a_trace() {
 #[test]
 fn a_placeholder_may_stand_for_a_timestamp_and_nothing_else() {
     for (original, rewritten, is_kept) in [
-        ("error at 2026-01-02T03:04:05Z", "error at <TIMESTAMP>", true),
-        ("Mon Jan 2 03:04:05 UTC 2026 error", "<TIMESTAMP> error", true),
-        ("03:04:05 to 03:04:06.5 error", "<TIMESTAMP> to <TIMESTAMP> error", true),
-        ("error 12345678", "error <TIMESTAMP>", false),
-        ("03:04:05 disk error", "<TIMESTAMP> error", false),
-        ("03:04:05 ERR error", "<TIMESTAMP> error", false),
-        ("error 03:04:05 again", "error <TIMESTAMP>", false),
+        ("a.rs:1 at 2026-01-02T03:04:05Z", "a.rs:1 at <TIMESTAMP>", true),
+        ("Mon Jan 2 03:04:05 UTC 2026 a.rs:1", "<TIMESTAMP> a.rs:1", true),
+        ("03:04:05 to 03:04:06.5 a.rs:1", "<TIMESTAMP> to <TIMESTAMP> a.rs:1", true),
+        ("a.rs:1 12345678", "a.rs:1 <TIMESTAMP>", false),
+        ("03:04:05 disk a.rs:1", "<TIMESTAMP> a.rs:1", false),
+        ("a.rs:1 03:04:05 again", "a.rs:1 <TIMESTAMP>", false),
+        ("03:04:05 error", "<TIMESTAMP> error", false),
         ("error", "error and more", false),
     ] {
         assert_eq!(check_evidence(original, rewritten).is_ok(), is_kept, "{original}");

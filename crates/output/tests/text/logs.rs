@@ -1,8 +1,8 @@
-//! The fixtures, and long logs made from them. The benchmark uses this too.
+//! The fixtures, and long logs made from them. The benchmark reads the fixtures too.
 
 use std::path::{Path, PathBuf};
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
 }
 

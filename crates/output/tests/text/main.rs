@@ -1,13 +1,18 @@
 //! Compaction, normalization and the evidence guard.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
 
+mod cases;
 mod compaction;
 mod files;
 mod guard;
 mod guard_evidence;
 mod logs;
 mod normalization;
+mod passing_output;
 mod properties;
+mod repetition;
+mod runners;
+mod unfinished;
 
 use hookgate_output::{TidyOptions, tidy};
 

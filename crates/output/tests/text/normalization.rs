@@ -30,15 +30,35 @@ fn timestamps_become_a_placeholder() {
         "Fri, 02 Jan 2026 03:04:05 GMT",
     ] {
         becomes(&[
-            (&format!("{time} ERROR no disk\n"), "<TIMESTAMP> ERROR no disk\n"),
-            (&format!("[{time}] FAIL"), "[<TIMESTAMP>] FAIL"),
-            (&format!("ran from {time} to {time}."), "ran from <TIMESTAMP> to <TIMESTAMP>."),
+            (&format!("{time} INFO up until {time}\n"), &format!("<TIMESTAMP> INFO up until {time}\n")),
+            (&format!("[{time}] ready"), "[<TIMESTAMP>] ready"),
+            (&format!("api-1  | INFO {time} ready"), "api-1  | INFO <TIMESTAMP> ready"),
         ]);
     }
     becomes(&[
         ("[03:04:05 PM] ready", "[<TIMESTAMP>] ready"),
-        ("time=\"2026-01-02T03:04:05Z\" up", "time=\"<TIMESTAMP>\" up"),
+        ("time=\"2026-01-02T03:04:05Z\" level=info up", "time=\"<TIMESTAMP>\" level=info up"),
+        ("Jan  2 03:04:05 box api[41]: ready", "<TIMESTAMP> box api[41]: ready"),
+        ("::1 - - [02/Jan/2026:03:04:05 +0000] \"GET /\" 200", "::1 - - [<TIMESTAMP>] \"GET /\" 200"),
     ]);
+}
+
+#[test]
+fn the_time_of_a_failure_stays() {
+    for line in [
+        "ERROR no disk",
+        "ImportError while loading the shop",
+        "box kernel: api[41]: segfault at 0 ip 00007f",
+        "box systemd[1]: api.service: Main process exited, status=9/KILL",
+        "INFO worker got SIGTERM",
+        "INFO GET /pay 503 2ms",
+        "INFO container api is unhealthy",
+    ] {
+        let failure = format!("2026-01-02T03:04:05.1Z {line}\n2026-01-02T03:04:06.1Z INFO back\n");
+        becomes(&[(&format!("03:04:04 INFO up\n{failure}"), &format!("<TIMESTAMP> INFO up\n{failure}"))]);
+    }
+    let journal = TidyOptions { command: Some("sudo journalctl -u api | tail"), ..NORMALIZE };
+    assert_eq!(tidy("Jan  2 03:04:05 box api[41]: ready\n", &journal), Tidied::default());
 }
 
 #[test]
@@ -47,6 +67,16 @@ fn times_that_are_values_stay() {
         "expected 2026-01-02T03:04:05Z but got 2026-01-02T04:04:05Z",
         "AssertionError: dates differ\n  2026-01-02T03:04:05Z\n\n  versus 2026-01-02T04:04:05Z\n",
         "2026-01-02T03:04:05Z\n",
+        "*  expire date: Mar  1 12:00:00 2027 GMT",
+        "notAfter=2027-03-01T12:00:00Z",
+        "INFO the certificate is valid until 2027-03-01 12:00:00",
+        "backup-a 2026-03-01T02:00:00Z",
+        "2026-03-01T02:00:00Z backup-a ready",
+        "2026-03-01 02:00:00       1234 backup.tar",
+        "2026-03-01 02:00:00.123 backup.tar",
+        "2026-03-01 02:00:00.123\tpaid\t12",
+        "2026-03-01 02:00:00.123 | paid | 12",
+        "paid | 2026-03-01 02:00:00.123 | 12",
         "{\"due\": \"2026-01-02T03:04:05Z\"}",
         "logs/2026-01-02T03:04:05.log and 2026-01-02T03:04:05.log",
         "7,2026-01-02 03:04:05,paid",
@@ -98,6 +128,14 @@ fn a_folder_in_a_stack_frame_stays_and_the_rest_is_normalized() {
         let text = format!("03:04:05 in /tmp/.tmpAbC123\n  {frame}\n");
         becomes(&[(&text, &format!("<TIMESTAMP> in <TMP>\n  {frame}\n"))]);
     }
+}
+
+#[test]
+fn a_folder_that_only_the_guard_wants_costs_nothing_else() {
+    let start = "a.py::test_open[/tmp/tmpab12cd34/x] opening it\n";
+    becomes(&[(&format!("\x1b[1m03:04:05 INFO up\n{start}"), &format!("<TIMESTAMP> INFO up\n{start}"))]);
+    let frame = "@shop/web:test:     at run (/tmp/tmpab12cd34/x)\n";
+    becomes(&[(&format!("03:04:05 in /tmp/.tmpAbC123\n{frame}"), &format!("<TIMESTAMP> in <TMP>\n{frame}"))]);
 }
 
 #[test]
