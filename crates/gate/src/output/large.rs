@@ -13,6 +13,8 @@ use super::store::OutputStore;
 pub(super) const CLIENT_LIMIT: usize = 30_000;
 /// With its heading, this fits in the client's preview of 2 KB.
 const ENDING: usize = 1700;
+const ENDS_WITH: &str = "[hookgate: this output is long. It ends with:]\n";
+const FROM_START: &str = "\n[hookgate: from its start:]\n";
 const PATH: &str = "persistedOutputPath";
 const SIZE: &str = "persistedOutputSize";
 
@@ -69,12 +71,16 @@ fn detach(result: &mut Value) {
     }
 }
 
+/// The most that [`lead_with_ending`] adds to a text of this length.
+pub(super) fn lead_length(text_length: usize) -> usize {
+    if text_length > CLIENT_LIMIT { ENDS_WITH.len() + ENDING + FROM_START.len() } else { 0 }
+}
+
 /// Repeats the end of a text at its start if the client will cut it, since that is where a test runner sums up.
 pub(super) fn lead_with_ending(text: &mut String) {
     if text.len() > CLIENT_LIMIT {
         let ending = text.get(text.ceil_char_boundary(text.len() - ENDING)..).unwrap_or_default();
         let ending = ending.split_once('\n').map_or(ending, |(_, lines)| lines).trim_end();
-        *text =
-            format!("[hookgate: this output is long. It ends with:]\n{ending}\n[hookgate: from its start:]\n{text}");
+        *text = format!("{ENDS_WITH}{ending}{FROM_START}{text}");
     }
 }

@@ -19,6 +19,9 @@ use super::tidying::Tidying;
 use super::{OutputStore, known_values, lossless, oversized, spared};
 use crate::Fault;
 
+/// The path of the full output is known only once it is stored. Allowing for it first saves storing it for nothing.
+const USUAL_PATH_LENGTH: usize = 160;
+
 #[derive(Default)]
 pub(super) struct Rewrite {
     /// The result for the model, if it differs from the original.
@@ -119,6 +122,12 @@ impl Rewrite {
         persisted: Option<&Persisted>,
     ) -> Result<Self, Fault> {
         let mut tidying = Tidying::of(subject, settings, &shown);
+        // A redaction has its note in any case.
+        let note_length = if redacted.is_empty() { note_length(subject, settings, &tidying) } else { 0 };
+        let expected_path = (tidying.has_folds() || persisted.is_some()).then_some(USUAL_PATH_LENGTH);
+        if !tidying.logs.is_empty() && !tidying.is_shorter(&shown, note_length, expected_path) {
+            tidying = Tidying::default();
+        }
         if redacted.is_empty() && tidying.logs.is_empty() {
             let change = tidying.guard_dropped.then(|| OutputChange { guard_dropped: true, ..OutputChange::default() });
             return Ok(Self { change, ..Self::default() });
@@ -136,8 +145,10 @@ impl Rewrite {
         let needs_file = is_compacted || persisted.is_some();
         let full =
             needs_file.then(|| store.store_full(subject.scope.context.id, &full_text(subject, &shown), over)).flatten();
-        if is_compacted && full.is_none() {
-            // If the model cannot read the full output, folding would hide text from it for good.
+        let is_longer =
+            !tidying.logs.is_empty() && !tidying.is_shorter(&shown, note_length, full.as_ref().map(String::len));
+        // If the model cannot read the full output, folding would hide text from it for good.
+        if (is_compacted && full.is_none()) || is_longer {
             tidying = Tidying::default();
             if redacted.is_empty() {
                 return Ok(Self::default());
@@ -243,6 +254,15 @@ fn transforms(redacted: Tally, changes: &[output::Change]) -> Vec<Transform> {
         count: change.count as u64,
     });
     redactions.chain(tidied).collect()
+}
+
+/// With the brackets and line ends that the shell-prefix wrapper puts around it.
+fn note_length(subject: Subject<'_>, settings: &Settings<'_>, tidying: &Tidying) -> usize {
+    if tidying.logs.is_empty() {
+        return 0;
+    }
+    let change = OutputChange { transforms: transforms(Tally::new(), &tidying.changes), ..OutputChange::default() };
+    note(subject, settings, &change).len() + "\n[]\n".len()
 }
 
 fn note(subject: Subject<'_>, settings: &Settings<'_>, change: &OutputChange) -> String {

@@ -52,6 +52,19 @@ impl Tidying {
         self.changes.iter().any(|change| change.kind == Transform::Compaction)
     }
 
+    /// Whether the model gets less to read, in bytes and in characters, with all that comes with the change: a note,
+    /// and the path of the full output if there is one.
+    pub fn is_shorter(&self, result: &Value, note_length: usize, path_length: Option<usize>) -> bool {
+        let pointer = path_length.map_or(0, |length| FULL_OUTPUT_LABEL.len() + length + "\n\n".len());
+        let measures: [fn(&str) -> usize; 2] = [str::len, |text| text.chars().count()];
+        measures.into_iter().all(|measure| {
+            let before = self.logs.iter().filter_map(|(place, _)| result.pointer(place)?.as_str()).map(measure);
+            let after =
+                self.logs.iter().map(|(_, text)| measure(text) + pointer + large::lead_length(text.len() + pointer));
+            after.sum::<usize>() + note_length <= before.sum()
+        })
+    }
+
     pub fn apply(&mut self, result: &mut Value, full: Option<&str>) {
         for (pointer, text) in &mut self.logs {
             if let Some(path) = full {

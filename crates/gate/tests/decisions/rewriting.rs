@@ -14,8 +14,17 @@ use crate::{HIDDEN, fake_token, outcome, output, with, with_request};
 
 const FOLDED: &str = "[folded 20 lines: passing tests]\n";
 const POINTER: &str = "full_output_path: /full\n";
-const DATED: &str = "2026-01-02T03:04:05Z up\n";
-const UNDATED: &str = "<TIMESTAMP> up\n";
+/// Enough stamped lines for their placeholders to save more than the note costs.
+macro_rules! stamped {
+    ($stamp:literal) => {
+        stamped!($stamp, "a", "b", "c", "d", "e", "f", "g", "h")
+    };
+    ($stamp:literal, $($word:literal),+) => {
+        concat!($($stamp, " INFO ", $word, "\n"),+)
+    };
+}
+const DATED: &str = stamped!("2026-01-02T03:04:05.123456789+09:00");
+const UNDATED: &str = stamped!("<TIMESTAMP>");
 
 fn passes() -> String {
     (0..20).map(|number| format!("test cart::adds_item_{number} ... ok\n")).collect()
@@ -149,9 +158,48 @@ fn nothing_is_folded_where_the_model_could_not_read_the_full_text() {
 }
 
 #[test]
+fn the_model_never_gets_more_than_came_in() {
+    struct Deep(usize);
+    impl OutputStore for Deep {
+        fn store_original(&self, _: RecordId, _: &[u8], _: Sealing<'_>) -> Result<String, Fault> {
+            Ok("original".into())
+        }
+        fn store_full(&self, _: RecordId, _: &[u8], _: Option<&Path>) -> Option<String> {
+            Some("/a".repeat(self.0)).filter(|path| !path.is_empty())
+        }
+    }
+    let policy = output("redact = true\ncompact = true\nnormalize = true");
+    let long = "word ".repeat(6100);
+    for (line, end) in [
+        ("test cart::adds_@ ... ok", ""),
+        ("03:04:05 INFO up @", ""),
+        ("\x1b[1mé@\x1b[0m", ""),
+        ("\x1b[1m@\x1b[0m", &long),
+    ] {
+        let mut has_changed = false;
+        for (count, depth) in (1..40).chain([400]).flat_map(|count| [0, 2, 200].map(|depth| (count, depth))) {
+            let log = (0..count).map(|number| line.replace('@', &number.to_string()) + "\n").collect::<String>() + end;
+            with_request(after("Bash", printed(&log, "")), None, |request, context| {
+                let context = hookgate_gate::Context { store: &Deep(depth), ..context };
+                let answer = crate::decided(request, &policy, &context).answer;
+                let shown = answer.tool_output.as_ref().map_or(&*log, |result| result["stdout"].as_str().unwrap());
+                assert!(shown.len() + answer.context.concat().len() <= log.len(), "{count} of {line}");
+                has_changed |= shown != log;
+                let excerpt = Excerpt::whole(log.as_bytes());
+                let piece = ShellOutput::govern(request, &policy, &context, excerpt, Treatment::RedactAndTidy).unwrap();
+                assert!(
+                    piece.is_none_or(|piece| piece.bytes.unwrap().len() + piece.note.len() + "[]\n".len() <= log.len())
+                );
+            });
+        }
+        assert!(has_changed, "{line}");
+    }
+}
+
+#[test]
 fn what_the_evidence_guard_drops_is_recorded_and_not_shown() {
     // Normalization takes any fraction, and the guard lets nothing this long go as a timestamp.
-    let log = &format!("03:04:05.{} error: no disk\n", "7".repeat(50));
+    let log = &format!("03:04:05.{} INFO 3 passed\n", "7".repeat(50));
     let (outcome, asked) = governed(&output("normalize = true"), after("Bash", printed(DATED, log)), None);
     let dropped = OutputChange { guard_dropped: true, ..OutputChange::default() };
     assert_eq!((outcome.answer, outcome.entry.output, asked), (Answer::default(), Some(dropped), vec![]));
@@ -180,7 +228,9 @@ fn a_text_that_the_client_would_cut_leads_with_its_ending() {
     let ending = "y".repeat(1690);
     let rest =
         |length: usize| format!("{:100}\n{}\n{ending}", "", " ".repeat(length - UNDATED.len() - ending.len() - 102));
-    let shown = |length| shown("normalize = true", after("Bash", DATED.to_owned() + &rest(length))).0;
+    // Colours that save more than the ending adds.
+    let start = "\x1b[0m".repeat(500) + DATED;
+    let shown = |length| shown("normalize = true", after("Bash", start.clone() + &rest(length))).0;
     assert_eq!(shown(30_000), Some(printed(&format!("{UNDATED}{}", rest(30_000)), "")));
     let lead = format!("[hookgate: this output is long. It ends with:]\n{ending}\n[hookgate: from its start:]\n");
     assert_eq!(shown(30_001), Some(printed(&format!("{lead}{UNDATED}{}", rest(30_001)), "")));
@@ -229,7 +279,7 @@ fn a_stream_is_always_redacted_and_tidied_only_as_a_whole_failure() {
     assert_eq!(piece(&log, Treatment::Redact), None);
     assert_eq!(piece(&fake_token(), Treatment::Redact), changed(HIDDEN.into(), "values redacted: 1"));
     let tidied = format!("{FOLDED}{UNDATED}{POINTER}");
-    assert_eq!(piece(&log, Treatment::RedactAndTidy), changed(tidied, "lines folded: 20, details normalized: 1"));
+    assert_eq!(piece(&log, Treatment::RedactAndTidy), changed(tidied, "lines folded: 20, details normalized: 8"));
 }
 
 /// A saved output that is read in chunks of one size.
