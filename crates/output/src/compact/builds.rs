@@ -27,9 +27,7 @@ pub(super) fn recognise(line: &str, first: &str) -> Option<Noise> {
         "CC" | "CXX" | "AR" | "LD" | "CCLD" | "CXXLD" if fits(line, "* *") && line.contains('.') => {
             Build.by("make.step")
         }
-        "checking" if line.contains("... ") && (line.ends_with(" yes") || line.ends_with(" no")) => {
-            Build.by("configure.check")
-        }
+        "checking" if line.contains("... ") && line.ends_with(" yes") => Build.by("configure.check"),
         "--" if fits_any(line, CMAKE_CHECKS) => Build.by("configure.check"),
         "gcc" | "g++" | "cc" | "c++" | "clang" | "clang++" | "libtool:" if line.contains(" -c ") => {
             Build.by("make.step")

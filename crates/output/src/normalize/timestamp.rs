@@ -9,10 +9,15 @@ pub(super) const PLACEHOLDER: &str = "<TIMESTAMP>";
 /// GitHub Actions and Azure Pipelines put this before every line, whatever the line is.
 const CI_STAMP: &str = "9999-99-99T99:99:99.9999999Z";
 
-/// A quick test of a whole text for `:dd:`.
+/// A quick test of a whole text for `d:dd:dd`.
 pub(super) fn may_be_in(text: &str) -> bool {
     let bytes = text.as_bytes();
-    memchr::memchr_iter(b':', bytes).any(|at| matches!(bytes.get(at + 1..), Some([b'0'..=b'5', b'0'..=b'9', b':', ..])))
+    memchr::memchr_iter(b':', bytes).any(|at| {
+        matches!(
+            bytes.get(at.saturating_sub(1)..),
+            Some([b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', b'0'..=b'9', ..])
+        )
+    })
 }
 
 /// The timestamp or placeholder that opens a line, as in CI logs, and what follows the one space after it.

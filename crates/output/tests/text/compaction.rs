@@ -81,6 +81,28 @@ fn lines_that_only_resemble_noise_stay() {
 }
 
 #[test]
+fn build_steps_fold() {
+    for line in [
+        "checking for lib@... yes",
+        "-- Looking for f@ - found",
+        "gcc -O2 -Werror -c f@.c -o f@.o",
+        "  Restored /src/P@.csproj (in 98 ms).",
+        "Compiling @ files (.ex)",
+        "0123456789@: Pull complete",
+    ] {
+        let log: String = (10..50).map(|number| line.replace('@', &number.to_string()) + "\n").collect();
+        assert_eq!(shown(&log, BOTH), "[folded 40 lines: build progress]\n", "{line}");
+    }
+}
+
+#[test]
+fn a_check_of_configure_that_finds_nothing_stays() {
+    let found = numbered("checking for lib@... yes", 20);
+    let missing = "checking for zlib... no\nchecking for openssl... no\n";
+    assert!(shown(&format!("{found}{missing}{found}"), BOTH).contains(missing));
+}
+
+#[test]
 fn repeats_fold_after_their_first_line() {
     let text = "error: connection refused\n".repeat(100) + "done\n";
     assert_eq!(

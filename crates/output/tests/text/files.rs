@@ -25,6 +25,7 @@ fn what_a_viewer_prints_is_left_alone() {
         "while read l; do echo $l; done < a.log",
         "python3 -c \"print(open('a.log').read())\"",
         "gh pr diff 12",
+        "make -n all",
         "Get-Content a.log",
         "if (Test-Path a) { Get-Content a }",
     ];
