@@ -1,4 +1,4 @@
-//! Speed on ordinary and hostile text. With folders as arguments, lists what is found in their files instead.
+//! Speed on ordinary text and on near misses. With folders as arguments, lists what is found in their files instead.
 
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
@@ -9,7 +9,8 @@ use std::time::Instant;
 use hookgate_secrets::Scanner;
 
 const MIB: usize = 1 << 20;
-const HOSTILE: [&str; 12] = [
+/// Repeated, each makes a text of almost-secrets for one of the detectors.
+const NEAR_MISSES: &[&str] = &[
     "-eyJ",
     "sk-",
     "token=",
@@ -22,7 +23,65 @@ const HOSTILE: [&str; 12] = [
     "\x1b[0m",
     "1 ",
     "a@",
+    "12 ",
+    "123 ",
+    "1234 ",
+    "1-",
+    "+1 ",
+    "AB12 ",
+    "key ",
+    "key=",
+    "key: a\n",
+    "token ",
+    "token: a ",
+    "password ",
+    "password=a ",
+    "password: ${A}\n",
+    "password:\n",
+    "password\n",
+    "password,a\n",
+    "password,",
+    "| password | a |\n",
+    "password  a\n",
+    "password\t",
+    "name: token\n",
+    "\"name\":\"token\",",
+    "token:{",
+    "token:[\"a\",",
+    "kind: Secret\n",
+    "{\"kind\":\"Secret\",",
+    "SecureString ",
+    "env.TOKEN || ",
+    "get(\"TOKEN\", ",
+    "token = a(",
+    "seed ",
+    "seed: abc def ",
+    "insert into a (password) ",
+    "key_abcdefghijklmnopqrstuvwxyz_",
+    "ghp_",
+    "AKIA",
+    "Cookie: a=",
+    "mysql -p ",
+    "<token>",
+    "<token ",
+    ":5432:",
+    "@tcp(",
+    ":thin:",
+    "パスワード:",
+    "identified by ",
+    "a\0",
+    "secret: someVariableName\n",
+    "pat",
+    "---",
+    "Authorization: Basic ",
+    "--token ",
+    "hvs.",
+    "SK0",
+    "token = \"words\"\n",
+    "api_key=your-key-here ",
 ];
+/// The best of several runs counts, since the rest measure the machine's other work.
+const RUNS: usize = 5;
 
 fn main() {
     let folders: Vec<PathBuf> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).map(Into::into).collect();
@@ -37,24 +96,26 @@ fn main() {
         }
     });
     let personal = Scanner::default().with_personal_data(true);
-    println!("{:36} {:>12} {:>12}", "MB/s", "1 MiB", "64 MiB");
-    row("this workspace's files", &Scanner::default(), &ordinary, 5);
-    row("the same, with personal data", &personal, &ordinary, 5);
-    HOSTILE.iter().for_each(|unit| row(&format!("{unit:?}"), &personal, unit, 1));
+    println!("{:36} {:>12} {:>12}", "MB/s", "64 KiB", "8 MiB");
+    row("this workspace's files", &Scanner::default(), &ordinary);
+    row("the same, with personal data", &personal, &ordinary);
+    let slowest = NEAR_MISSES.iter().map(|unit| row(&format!("{unit:?}"), &personal, unit)).fold(f64::MAX, f64::min);
+    println!("the slowest near miss: {slowest:.0} MB/s");
 }
 
-fn row(name: &str, scanner: &Scanner, unit: &str, runs: usize) {
-    let [small, large] = [MIB, 64 * MIB].map(|size| {
+/// Prints the speed at two sizes, which is the same if time is linear, and gives the lower.
+fn row(name: &str, scanner: &Scanner, unit: &str) -> f64 {
+    let [small, large] = [MIB / 16, 8 * MIB].map(|size| {
         let text = unit.repeat(size.div_ceil(unit.len()));
-        // The best of a few runs, since the rest measure the machine's other work.
         let timed = |_| {
             let start = Instant::now();
             black_box(scanner.scan(&text));
             start.elapsed()
         };
-        text.len() as f64 / 1e6 / (0..runs).map(timed).min().unwrap().as_secs_f64()
+        text.len() as f64 / 1e6 / (0..RUNS).map(timed).min().unwrap().as_secs_f64()
     });
     println!("{name:36} {small:12.0} {large:12.0}");
+    small.min(large)
 }
 
 fn survey(folders: &[PathBuf]) {

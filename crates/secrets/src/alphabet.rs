@@ -79,16 +79,7 @@ pub(crate) fn ends_with(text: &[u8], word: &str) -> bool {
 
 /// Whether `text` holds `word`, in any case.
 pub(crate) fn holds(text: &[u8], word: &str) -> bool {
-    let first = byte(word.as_bytes(), 0) | 0x20;
-    text.windows(word.len()).any(|window| byte(window, 0) | 0x20 == first && starts_with(window, word))
-}
-
-/// Whether `word` is in `list`, in any case. A list is one string of lowercase words apart by spaces, because an array of
-/// strings would cost a relocation each at every start of the program.
-pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
-    let list = list.as_bytes();
-    memchr::memchr_iter(byte(word, 0).to_ascii_lowercase(), list).any(|at| {
-        let is_apart = matches!(before(list, at), 0 | b' ') && matches!(byte(list, at + word.len()), 0 | b' ');
-        is_apart && part(list, at..at + word.len()).eq_ignore_ascii_case(word)
-    })
+    let first = byte(word.as_bytes(), 0);
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text)
+        .any(|at| starts_with(rest(text, at), word))
 }

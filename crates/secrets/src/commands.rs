@@ -1,10 +1,12 @@
 //! Passwords given to programs through short options, whose letters mean nothing without the program.
 
-use crate::alphabet::{
-    before, begins_word, byte, is_blank, is_quote, is_url_safe, part, rest, run_end, skip_blanks, starts_with,
-};
-use crate::literals::{quoted, word};
+use std::ops::Range;
+
+use crate::alphabet::{before, begins_word, byte, is_blank, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::literals::quoted;
+use crate::randomness::is_generated;
 use crate::search::Search;
+use crate::stand_ins::is_stand_in;
 use crate::urls::report_password;
 
 const RULE: &str = "command-line-password";
@@ -33,47 +35,99 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
             Takes::Attached(b'p')
         }
         b"sshpass" | b"login" | b"mongo" | b"mongosh" | b"mongodump" | b"mongorestore" => Takes::Either(b'p'),
+        b"psexec" | b"PsExec" | b"PSEXEC" => Takes::Either(b'p'),
+        b"ldapsearch" | b"ldapadd" | b"ldapmodify" => Takes::Either(b'w'),
         b"redis-cli" => Takes::Either(b'a'),
         b"sqlcmd" => Takes::Either(b'P'),
         _ => return,
     };
-    while is_blank(byte(text, from)) {
-        let start = run_end(text, from, usize::MAX, is_blank);
-        from = word_end(text, start);
-        let is_option = byte(text, start) == b'-';
-        if let Some(value) = is_option.then(|| value_of(text, start, from, takes)).flatten() {
-            let mut value = word(text, value);
-            if let Takes::UserAndPassword = takes {
-                let colon = memchr::memchr(b':', part(text, value.clone()));
-                value.start = colon.map_or(value.end, |offset| value.start + offset + 1);
-            }
-            from = from.max(word_end(text, skip_blanks(text, from)).min(value.end + 1));
-            report_password(search, value, RULE);
-            // What follows is another command, with options of its own.
-            if program == b"sshpass" {
-                break;
-            }
-            from = if is_blank(before(text, from)) { from - 1 } else { from };
-        }
+    from += if rest(text, from).starts_with(b".exe") { ".exe".len() } else { 0 };
+    // Programs print a command's words as a list, too: `["curl", "-u", ...]`.
+    let is_list = is_quote(byte(text, from)) && byte(text, from + 1) == b',';
+    from += usize::from(is_list);
+    while let Some(word) = next_word(text, from, is_list) {
+        from = word.end;
+        let word = unquoted(text, word);
         // `docker exec mysql mysql -p...` and `kubectl exec mongo -- curl -u ...` name a program twice.
-        if !is_option && matches!(part(text, start..from), b"curl" | b"mysql" | b"redis-cli" | b"sshpass") {
-            from = start;
+        if matches!(part(text, word.clone()), b"curl" | b"mysql" | b"redis-cli" | b"sshpass") {
+            from = word.start;
+            break;
+        }
+        let value = match value_of(part(text, word.clone()), takes) {
+            Some(Place::After(option)) => word.start + option..word.end,
+            Some(Place::NextWord) => match next_word(text, from, is_list) {
+                Some(next) if byte(text, next.start) != b'-' && !is_port_mapping(text, next.start) => {
+                    from = next.end;
+                    next
+                }
+                _ => continue,
+            },
+            None => continue,
+        };
+        report(search, value, takes);
+        // What follows is another command, with options of its own.
+        if program == b"sshpass" {
             break;
         }
     }
     search.commands_from = from;
 }
 
-/// Where the password starts, if the option at `start..end` carries one.
-fn value_of(text: &[u8], start: usize, end: usize, takes: Takes) -> Option<usize> {
-    let next = Some(skip_blanks(text, end)).filter(|&next| next > end && byte(text, next) != b'-');
-    match (takes, part(text, start..end)) {
-        (Takes::Attached(letter) | Takes::Either(letter), [_, given, _, ..]) if *given == letter => Some(start + 2),
-        (Takes::Either(letter), [_, given]) if *given == letter => next.filter(|&next| !is_port_mapping(text, next)),
-        (Takes::UserAndPassword, b"--user" | b"--proxy-user") => next,
-        (Takes::UserAndPassword, [_, b'-', b'u', b's', b'e', b'r', b'=', ..]) => Some(start + "--user=".len()),
-        (Takes::UserAndPassword, [_, b'u' | b'U', _, ..]) => Some(start + 2),
-        (Takes::UserAndPassword, [_, flags @ .., b'u' | b'U']) if flags.iter().all(u8::is_ascii_alphabetic) => next,
+fn report(search: &mut Search, word: Range<usize>, takes: Takes) {
+    let text = search.text;
+    let mut value = unquoted(text, word);
+    if let Takes::UserAndPassword = takes {
+        let Some(colon) = memchr::memchr(b':', part(text, value.clone())).map(|offset| value.start + offset) else {
+            return;
+        };
+        let (user, password) = (unquoted(text, value.start..colon), unquoted(text, colon + 1..value.end));
+        // Some services take their key as the user.
+        let is_key = password.len() <= 1 && is_generated(part(text, user.clone()));
+        let is_reference = byte(text, value.start) == b'<' || part(text, value).starts_with(b"${");
+        if is_reference
+            && is_stand_in(part(text, user.start..password.end))
+            && !is_generated(part(text, password.clone()))
+        {
+            return;
+        }
+        value = if is_key { user } else { password };
+    }
+    report_password(search, value, RULE);
+}
+
+/// The word without the quotes around it, or the one that closes the string which the whole command is in.
+fn unquoted(text: &[u8], word: Range<usize>) -> Range<usize> {
+    let is_quoting = |b: u8| is_quote(b) || b == b'\\';
+    let start = run_end(text, word.start, word.len(), is_quoting);
+    start..run_start(text, word.end, word.end - start, is_quoting)
+}
+
+fn next_word(text: &[u8], from: usize, is_list: bool) -> Option<Range<usize>> {
+    if is_list {
+        let start = run_end(text, from + 1, 64, |b| b.is_ascii_whitespace());
+        return quoted(text, start).filter(|_| byte(text, from) == b',').map(|inside| start..inside.end + 1);
+    }
+    let start = run_end(text, from, usize::MAX, is_blank);
+    (start > from).then(|| start..word_end(text, start).min(text.len()))
+}
+
+enum Place {
+    /// In the same word, after this many bytes.
+    After(usize),
+    NextWord,
+}
+
+/// Where the password is, if the word is an option that carries one.
+fn value_of(word: &[u8], takes: Takes) -> Option<Place> {
+    match (takes, word.strip_prefix(b"-")?) {
+        (Takes::Attached(letter) | Takes::Either(letter), [given, _, ..]) if *given == letter => Some(Place::After(2)),
+        (Takes::Either(letter), [given]) if *given == letter => Some(Place::NextWord),
+        (Takes::UserAndPassword, b"-user" | b"-proxy-user") => Some(Place::NextWord),
+        (Takes::UserAndPassword, option) if option.starts_with(b"-user=") => Some(Place::After("--user=".len())),
+        (Takes::UserAndPassword, [b'u' | b'U', _, ..]) => Some(Place::After(2)),
+        (Takes::UserAndPassword, [flags @ .., b'u' | b'U']) if flags.iter().all(u8::is_ascii_alphabetic) => {
+            Some(Place::NextWord)
+        }
         _ => None,
     }
 }
@@ -88,23 +142,18 @@ fn is_port_mapping(text: &[u8], at: usize) -> bool {
 fn word_end(text: &[u8], start: usize) -> usize {
     let mut end = start;
     loop {
+        let opens_quote = end == start || matches!(before(text, end), b':' | b'=') || end == start + 2;
         match rest(text, end) {
             [b'\\', b'\r', b'\n', ..] => end += 3,
+            [b'\\', b'n', ..] => return end,
+            [b'\\', b'"', ..] | [b'"' | b'\'' | b'`', ..] => match quoted(text, end).filter(|_| opens_quote) {
+                Some(inside) => end = run_end(text, inside.end.max(end + 1), 3, |b| b == b'\\') + 1,
+                // It closes the string that the command is in.
+                None => return end,
+            },
             [b'\\', _, ..] => end += 2,
-            [quote, ..] if is_quote(*quote) => end = quoted(text, end).map_or(end, |inside| inside.end).max(end) + 1,
-            [] | [0..=b' ' | b';' | b'|' | b'&', ..] => return end,
+            [] | [0..=b' ' | b';' | b'|' | b'&' | b')', ..] => return end,
             _ => end += 1,
         }
-    }
-}
-
-/// SQL's `IDENTIFIED BY 'password'`.
-pub(crate) fn detect_sql(search: &mut Search, at: usize) {
-    let phrase = "identified by ";
-    if starts_with(rest(search.text, at), phrase)
-        && byte(search.text, at + phrase.len()) == b'\''
-        && let Some(inside) = quoted(search.text, at + phrase.len())
-    {
-        report_password(search, inside, RULE);
     }
 }

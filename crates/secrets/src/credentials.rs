@@ -2,7 +2,10 @@
 
 use crate::alphabet::{byte, rest};
 use crate::search::Search;
-use crate::{Finding, assignments, commands, formats, headers, index, japanese, private_keys, urls};
+use crate::{
+    Finding, assignments, blocks, commands, formats, headers, index, japanese, phrases, private_keys, records, sql,
+    unlisted, urls,
+};
 
 pub(crate) fn find(text: &[u8]) -> Vec<Finding> {
     let mut search = Search { text, ..Search::default() };
@@ -11,6 +14,7 @@ pub(crate) fn find(text: &[u8]) -> Vec<Finding> {
         detect(&mut search, at);
         from = at + 1;
     }
+    unlisted::find(&mut search);
     search.findings
 }
 
@@ -18,9 +22,15 @@ fn detect(search: &mut Search, at: usize) {
     formats::detect(search, at);
     let Some(start) = rest(search.text, at).first_chunk::<3>() else { return };
     match &start.map(|b| b.to_ascii_lowercase()) {
-        b"key" | b"tok" | b"sec" | b"pas" | b"pwd" | b"_pw" | b"_sa" | b"cre" | b"aut" | b"sig" => {
-            assignments::detect(search, at)
+        b"key" | b"sec" => {
+            blocks::detect_kubernetes(search, at);
+            records::detect_marked(search, at);
+            assignments::detect(search, at);
         }
+        b"nsi" => records::detect_marked(search, at),
+        b"mne" | b"see" | b"phr" => phrases::detect_seed(search, at),
+        b"ins" | b"cop" => sql::detect_rows(search, at),
+        b"tok" | b"pas" | b"pwd" | b"_pw" | b"_sa" | b"cre" | b"aut" | b"sig" => assignments::detect(search, at),
         b"pat" if !byte(search.text, at + 3).is_ascii_alphabetic() => assignments::detect(search, at),
         b"bea" => headers::detect_bearer(search, at),
         b"coo" => headers::detect_cookies(search, at),
@@ -30,8 +40,10 @@ fn detect(search: &mut Search, at: usize) {
         b":th" => urls::detect_oracle(search, at),
         [0xE3, ..] => japanese::detect(search, at),
         b"---" => private_keys::detect(search, at),
-        b"ide" => commands::detect_sql(search, at),
-        b"cur" | b"mys" | b"mar" | b"ssh" | b"log" | b"red" | b"mon" | b"sql" => commands::detect(search, at),
+        b"ide" => sql::detect_identified(search, at),
+        b"cur" | b"mys" | b"mar" | b"ssh" | b"log" | b"red" | b"mon" | b"sql" | b"pse" | b"lda" => {
+            commands::detect(search, at)
+        }
         _ => {}
     }
 }

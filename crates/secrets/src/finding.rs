@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::values::{is_random, is_wordy};
-
 /// What sort of value was found. It chooses the placeholder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -54,17 +52,6 @@ pub struct Finding {
     /// The value itself shows that it is a secret, so it is fit to refuse a prompt or a request on. False where only
     /// its surroundings suggest it, as in `password = "..."`.
     pub certain: bool,
-}
-
-impl Finding {
-    /// Whether the value reads as one that a person chose, such as `testpass123`, and only its surroundings gave it away.
-    /// `text` is the text that was scanned.
-    pub fn is_plain_password(&self, text: &str) -> bool {
-        let is_chosen = |value: &[u8]| !is_random(value) || is_wordy(value);
-        !self.certain
-            && !matches!(self.kind, Kind::PrivateKey | Kind::PersonalData)
-            && text.as_bytes().get(self.range.clone()).is_some_and(is_chosen)
-    }
 }
 
 /// Whether the text holds one of the placeholders that redaction writes.

@@ -7,8 +7,9 @@ use crate::alphabet::{
     before, begins_word, byte, holds, is_base64, is_blank, is_quote, is_url_safe, part, rest, run_end, run_start,
 };
 use crate::index::{Marker, markers_at};
+use crate::randomness::{is_mixed_case, is_random, is_wordy};
 use crate::search::Search;
-use crate::values::{is_filler, is_random, is_wordy};
+use crate::stand_ins::is_filler;
 
 /// A field without an upper bound that fails after this many bytes is not tried again inside the same run.
 const LONG_RUN: usize = 64;
@@ -64,8 +65,7 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
     }
     let text = search.text;
     for marker in markers_at(rest(text, at)) {
-        let is_led = marker.shape().contains(&b'&');
-        if !is_led && byte(text, at).is_ascii_alphanumeric() && !begins_word(text, at) {
+        if byte(text, at).is_ascii_alphanumeric() && !begins_word(text, at) && !marker.shape().contains(&b'&') {
             continue;
         }
         let key = marker.text().as_ptr() as usize;
@@ -167,7 +167,9 @@ fn is_plausible(text: &[u8], at: usize, marker: &Marker, range: &Range<usize>) -
     if is_faint && is_inside_blob(text, range) {
         return false;
     }
-    !is_filler(body) && !is_wordy(body) && (marker.text().len() > 3 || range.start < at || is_random(body))
+    let is_varied =
+        is_mixed_case(body) || (body.iter().any(u8::is_ascii_digit) && body.iter().any(u8::is_ascii_alphabetic));
+    !is_filler(body) && !is_wordy(body) && (marker.text().len() > 3 || range.start < at || is_varied)
 }
 
 fn is_inside_blob(text: &[u8], range: &Range<usize>) -> bool {

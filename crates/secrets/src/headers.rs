@@ -2,10 +2,12 @@
 
 use crate::Kind;
 use crate::alphabet::{
-    begins_word, byte, is_among, is_base64, is_quote, is_url_safe, part, rest, run_end, skip_blanks, starts_with,
+    begins_word, byte, is_base64, is_quote, is_url_safe, part, rest, run_end, skip_blanks, starts_with,
 };
+use crate::randomness::{JUDGED_BYTES, is_generated, is_wordy};
 use crate::search::Search;
-use crate::values::{JUDGED_BYTES, is_generated, is_random, is_stand_in, is_wordy};
+use crate::stand_ins::is_stand_in;
+use crate::words::is_among;
 
 fn is_token_byte(b: u8) -> bool {
     is_base64(b) || b"-_.~%:|".contains(&b)
@@ -16,19 +18,18 @@ pub(crate) fn detect_authorization(search: &mut Search, from: usize) -> bool {
     let text = search.text;
     let scheme = run_end(text, from, 3, |b| is_quote(b) || b == b'\\');
     let scheme_end = run_end(text, scheme, 16, is_url_safe);
-    let schemes = "bearer basic token bot apikey api-key key ssws negotiate ntlm splunk dpop oauth jwt";
     if byte(text, scheme_end) != b' ' {
         return false;
     }
     let name = part(text, scheme..scheme_end);
-    if !is_among(name, schemes) {
+    if !is_among!(name, "bearer basic token bot apikey api-key key ssws negotiate ntlm splunk dpop oauth jwt") {
         // Providers make up schemes of their own.
-        let is_word = name.iter().all(|&b| b.is_ascii_alphabetic() || b == b'-') && !is_random(name);
+        let is_word = name.iter().all(|&b| b.is_ascii_alphabetic() || b == b'-') && !is_generated(name);
         return is_word && report_token(search, scheme_end + 1, "authorization-header", is_generated);
     }
     let is_credential = |value: &[u8]| {
         let is_word = value.len() < 16 && value.iter().skip(1).all(u8::is_ascii_lowercase);
-        value.len() >= 8 && !is_word && (!is_wordy(value) || value.iter().any(u8::is_ascii_digit))
+        value.len() >= 8 && !is_word && (value.iter().any(u8::is_ascii_digit) || !is_wordy(value))
     };
     report_token(search, skip_blanks(text, scheme_end), "authorization-header", is_credential);
     true

@@ -9,7 +9,8 @@ static TABLE: [u8; SOURCE.len()] = *include_bytes!("formats.txt");
 
 /// The starts of the words that the detectors other than formats wait for. `credentials::detect` routes them.
 const KEYWORDS: &[u8] =
-    "key tok sec pas pat pwd _pw _sa cre aut sig bea coo :// @tc :54 :th --- cur mys mar ssh log red mon sql ide パ ト シ キ"
+    "key tok sec pas pat pwd _pw _sa cre aut sig bea coo :// @tc :54 :th --- cur mys mar ssh log red mon sql ide \
+    pse lda nsi mne see phr ins cop パ ト シ キ"
         .as_bytes();
 
 const MARKER_COUNT: usize = parse::<0>().1;
@@ -57,6 +58,8 @@ const fn hash(bytes: [u8; 4]) -> usize {
 }
 
 /// The first place from `from` on where a marker or a keyword may start. Every byte of a text passes through here.
+// Inlined, its loop would also step a counter for each detector, which halves its speed.
+#[inline(never)]
 pub(crate) fn next_candidate(text: &[u8], from: usize) -> Option<usize> {
     let is_candidate = |&bytes: &[u8; 4]| {
         let hash = hash(bytes);
@@ -69,7 +72,10 @@ pub(crate) fn next_candidate(text: &[u8], from: usize) -> Option<usize> {
 pub(crate) fn markers_at(text: &[u8]) -> impl Iterator<Item = &'static Marker> {
     let marker = |number: u16| INDEX.markers.get(usize::from(number).wrapping_sub(1));
     let first = text.first_chunk().and_then(|&bytes| marker(*INDEX.buckets.get(hash(bytes) % BUCKETS)?));
-    std::iter::successors(first, move |previous| marker(previous.next)).filter(|found| text.starts_with(found.text()))
+    // Markers of one bucket begin alike, so their last byte tells them apart soonest.
+    let is_here =
+        |found: &&Marker| text.get(found.text().len() - 1) == found.text().last() && text.starts_with(found.text());
+    std::iter::successors(first, move |previous| marker(previous.next)).filter(is_here)
 }
 
 const fn build() -> Index {

@@ -3,8 +3,9 @@
 use crate::Kind;
 use crate::alphabet::{byte, is_quote, part, rest, run_end, skip_blanks};
 use crate::names::Meaning;
+use crate::randomness::JUDGED_BYTES;
 use crate::search::Search;
-use crate::values::{JUDGED_BYTES, Style, is_secret};
+use crate::values::{Style, is_secret};
 
 /// Examines the label that may start at `at`.
 pub(crate) fn detect(search: &mut Search, at: usize) {

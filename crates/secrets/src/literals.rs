@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use crate::alphabet::{before, byte, ends_line, holds, is_quote, is_url_safe, part, rest, run_end, run_start};
-use crate::values::is_random;
+use crate::alphabet::{before, byte, ends_line, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::randomness::{JUDGED_BYTES, is_mixed_case, is_random, is_wordy};
+
+/// Passwords with signs in them are no longer than this.
+const LONGEST_WITH_SIGNS: usize = 128;
 
 /// The inside of the string literal that opens at `at`. Its quotes may be tripled, or escaped as in JSON inside JSON.
 pub(crate) fn quoted(text: &[u8], at: usize) -> Option<Range<usize>> {
@@ -35,6 +38,7 @@ pub(crate) fn bare_end(text: &[u8], start: usize, most: usize) -> usize {
     let mut depth = 0_usize;
     while end - start < most {
         match rest(text, end) {
+            [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', ..] => {}
             [] | [0..=b' ' | b'"' | b'\'' | b'`', ..] | [b'<', b'/', ..] => break,
             [b'\\', b'n' | b'r' | b'"' | b'\\' | b'\n', ..] | [0xE3, 0x80, ..] => break,
             [b';' | b'&' | b'|' | b',', ..] if !goes_on(text, end + 1) => break,
@@ -48,22 +52,28 @@ pub(crate) fn bare_end(text: &[u8], start: usize, most: usize) -> usize {
     if end > start && before(text, end) == b'.' { end - 1 } else { end }
 }
 
-/// Where a value ends that fills the rest of its line in an env file, separators and all, unless a command follows.
-pub(crate) fn line_value_end(text: &[u8], start: usize) -> Option<usize> {
-    let end = run_end(text, start, 512, |b| b.is_ascii_graphic() && !is_quote(b) && b != b'\\');
-    let tail = part(text, bare_end(text, start, 512)..end);
-    let is_value = match tail {
-        [] | [_] => false,
-        [b',', ..] => true,
-        _ => {
-            !tail.contains(&b'/')
-                && !holds(tail, "&&")
-                && !holds(tail, "||")
-                && is_random(part(text, start..end))
-                && tail.iter().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase())
-        }
-    };
-    (is_value && ends_line(text, end)).then_some(end)
+/// Where a value ends that fills the rest of its line, signs and all, if that is past `bare`, the end of its first part.
+/// It does not if another setting or a command follows, or if the signs are those of code.
+pub(crate) fn line_value_end(text: &[u8], start: usize, bare: usize) -> Option<usize> {
+    if byte(text, bare) <= b' ' || bare - start >= JUDGED_BYTES {
+        return None;
+    }
+    let mut end = bare;
+    while end - start < LONGEST_WITH_SIGNS && byte(text, end).is_ascii_graphic() && !ends_line(text, end) {
+        end += 1;
+    }
+    let tail = part(text, bare..end);
+    let signs = run_end(tail, 0, usize::MAX, |b| !b.is_ascii_alphanumeric());
+    let word = part(tail, signs..run_end(tail, signs, usize::MAX, |b| is_url_safe(b) || b == b'.'));
+    let is_setting =
+        byte(tail, signs + word.len()) == b'=' && word.len() > 2 && (!is_mixed_case(word) || is_wordy(word));
+    let is_command = matches!(part(tail, 0..signs), b"&&" | b"||" | b"&&./" | b";./")
+        && signs + word.len() == tail.len()
+        && !word.iter().any(u8::is_ascii_uppercase);
+    let is_last = ends_line(text, end) || rest(text, end).starts_with(b" #");
+    let is_code = tail.starts_with(b"</") || (is_quote(byte(tail, 0)) && b"([{".contains(&before(text, bare)));
+    let is_value = !word.is_empty() && !is_setting && !is_command && !is_code;
+    (is_last && is_value && (byte(tail, 0) == b',' || is_random(part(text, start..end)))).then_some(end)
 }
 
 /// The inside of `{...}` around a connection string's value. Without a special character it is a template's field.
@@ -80,9 +90,4 @@ fn goes_on(text: &[u8], from: usize) -> bool {
     let is_word = !byte(next, 0).is_ascii_digit()
         && next.iter().skip(1).all(|&b| b.is_ascii_lowercase() || b == b'-' || b == b'_');
     !is_word && !matches!(byte(text, end), b'=' | b'/' | b':')
-}
-
-/// The shell word at `at`, without its quotes.
-pub(crate) fn word(text: &[u8], at: usize) -> Range<usize> {
-    quoted(text, at).unwrap_or_else(|| at..bare_end(text, at, usize::MAX))
 }

@@ -1,12 +1,13 @@
 //! Looking for secrets by their values, where no name or marker stands beside them.
 
+use crate::words::is_among;
 use std::collections::BTreeSet;
 
 use aho_corasick::{AhoCorasick, BuildError};
 
-use crate::alphabet::{is_among, is_base64};
+use crate::alphabet::is_base64;
 use crate::private_keys::FULL_LINE;
-use crate::values::{is_random, is_wordy};
+use crate::randomness::{is_mixed_case, is_random, is_wordy};
 
 /// A shorter value turns up in ordinary text by chance.
 const SHORTEST_VALUE: usize = 8;
@@ -40,7 +41,7 @@ pub fn is_trivial(value: &str) -> bool {
     let is_plain = is_one_word || bytes.iter().all(u8::is_ascii_digit) || (is_wordy(bytes) && !has_digit);
     bytes.len() < SHORTEST_VALUE
         || (is_plain && bytes.len() < SHORTEST_PHRASE)
-        || is_among(value.trim_end_matches(|c: char| !c.is_alphabetic()).as_bytes(), DEFAULT_PASSWORDS)
+        || is_among!(value.trim_end_matches(|c: char| !c.is_alphabetic()).as_bytes(), DEFAULT_PASSWORDS)
 }
 
 /// Whether a value reads as words, with a few digits or signs at most, and so was not generated.
@@ -57,7 +58,7 @@ pub fn has_generated_word(text: &str) -> bool {
     let words = text.as_bytes().split(|&b| b <= b' ' || matches!(b, b'"' | b'\'' | b'/' | b'=' | b':' | b','));
     words.filter(|word| word.len() >= SHORTEST_GENERATED).any(|word| {
         let is_commit = word.len() == COMMIT_ID_LENGTH && word.iter().all(u8::is_ascii_hexdigit);
-        !is_commit && is_random(word) && !is_wordy(word)
+        !is_commit && (is_mixed_case(word) || word.iter().any(u8::is_ascii_digit)) && is_random(word)
     })
 }
 

@@ -1,8 +1,9 @@
 //! Personal data: e-mail addresses, phone numbers, payment cards, IBANs and national ids.
 
+use crate::words::is_among;
 use std::ops::Range;
 
-use crate::alphabet::{before, begins_word, byte, holds, is_among, is_url_safe, part, rest, run_end, run_start};
+use crate::alphabet::{before, begins_word, byte, holds, is_url_safe, part, rest, run_end, run_start};
 use crate::{Finding, Kind, checksums};
 
 pub(crate) fn find(text: &[u8], findings: &mut Vec<Finding>) {
@@ -21,6 +22,9 @@ pub(crate) fn find(text: &[u8], findings: &mut Vec<Finding>) {
     }
 }
 
+/// A card of 19 digits has this many.
+const MOST_GROUPS: usize = 5;
+
 type Found = (Range<usize>, &'static str);
 
 fn email(text: &[u8], at: usize) -> Option<Found> {
@@ -30,17 +34,18 @@ fn email(text: &[u8], at: usize) -> Option<Found> {
     let end = run_end(text, at + 1, 253, |b| b.is_ascii_alphanumeric() || b".-".contains(&b));
     let end = run_start(text, end, end - at, |b| b".-".contains(&b));
     let suffix = run_start(text, end, end - at, |b| b.is_ascii_alphabetic());
-    let is_address = start < at && before(text, suffix) == b'.' && suffix > at + 2 && end - suffix >= 2;
+    if start == at || before(text, suffix) != b'.' || suffix <= at + 2 || end - suffix < 2 {
+        return None;
+    }
     // `git@host:path`, `scheme://user@host`, `icon@2x.png`, `pkg@1.0.0-rc.one` and `getty@tty1.service` are not people.
     let is_remote = (byte(text, end) == b':' && byte(text, end + 1).is_ascii_graphic()) || before(text, start) == b'/';
-    let is_file = is_among(part(text, suffix..end), "png jpg jpeg gif svg webp js ts css json service socket patch");
-    let is_robot = is_among(part(text, start..at), "git noreply no-reply");
+    let is_file = is_among!(part(text, suffix..end), "png jpg jpeg gif svg webp js ts css json service socket patch");
+    let is_robot = is_among!(part(text, start..at), "git noreply no-reply");
     let is_user_info = part(text, 0..run_start(text, start, 128, |b| b.is_ascii_graphic() && !b"/\"',".contains(&b)))
         .ends_with(b"://");
     let major = run_end(text, at + 1, 4, |b| b.is_ascii_digit());
     let is_version = major > at + 1 && byte(text, major) == b'.' && byte(text, major + 1).is_ascii_digit();
-    (is_address && !is_user_info && !is_version && !is_remote && !is_file && !is_robot)
-        .then_some((start..end, "email-address"))
+    (!is_user_info && !is_version && !is_remote && !is_file && !is_robot).then_some((start..end, "email-address"))
 }
 
 /// Identifiers that start with two capitals before the digit at `at`.
@@ -75,12 +80,23 @@ fn number(text: &[u8], at: usize) -> Option<Found> {
         return None;
     }
     let start = at - usize::from(b"+(".contains(&before(text, at)));
-    let (mut digits, mut count, mut end, mut found) = ([0; 19], 0, at, None);
+    let (mut digits, mut count, mut groups, mut end, mut found) = ([0; 19], 0, 0, at, None);
     loop {
+        let earlier = count;
         while byte(text, end).is_ascii_digit() {
             let Some(digit) = digits.get_mut(count) else { return found };
             *digit = byte(text, end) - b'0';
             (count, end) = (count + 1, end + 1);
+        }
+        // Only international numbers are grouped freely, and rows of small numbers are common.
+        groups += 1;
+        let is_odd = match count - earlier {
+            1 => groups > 1 || byte(text, end) != b'-',
+            2 => byte(text, end) == b' ' && groups == 1,
+            _ => false,
+        };
+        if byte(text, start) != b'+' && (is_odd || groups > MOST_GROUPS) {
+            return found;
         }
         if count >= 8 {
             found = classify(text, start, at..end, part(&digits, 0..count)).or(found);
@@ -128,6 +144,17 @@ fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Op
         return None;
     }
     let written = part(text, range.clone());
+    // Groups apart by spaces are common in tables, and few of them can be personal data.
+    let may_be_listed = || match (digits.len(), run_end(written, 0, 5, |b| b.is_ascii_digit())) {
+        (9, 3) => checksums::luhn(digits),
+        (11, 3) => true,
+        (12, 4) => !is_in_longer_row(text, &range) || byte(written, 4) != b' ',
+        (13.., 4) => checksums::is_card(digits),
+        _ => false,
+    };
+    if start == range.start && written.contains(&b' ') && !may_be_listed() {
+        return None;
+    }
     let (layout, length) = layout_of(written);
     let layout = part(&layout, 0..length);
     let is_labelled = |labels: &str| {
@@ -162,7 +189,7 @@ fn classify(text: &[u8], start: usize, range: Range<usize>, digits: &[u8]) -> Op
             "us-social-security-number"
         }
         (_, b"###-###-###" | b"### ### ###")
-            if is_labelled("sin:|sin |social insurance") && checksums::luhn(digits) =>
+            if checksums::luhn(digits) && is_labelled("sin:|sin |social insurance") =>
         {
             "canada-social-insurance-number"
         }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::Kind;
 use crate::alphabet::{before, byte, is_base64, part, rest, run_end, run_start};
+use crate::randomness::is_random;
 use crate::search::Search;
-use crate::values::{is_random, is_wordy};
 
 pub(crate) const RULE: &str = "private-key";
 
@@ -147,7 +147,7 @@ pub(crate) fn replace_lines(key: &str, redacted: &mut String) {
         let found = material(line.as_bytes(), 0..content.len());
         let (prefix, suffix) = (line.get(..found.start).unwrap_or_default(), line.get(found.end..).unwrap_or_default());
         // Whatever else on the line could be material, as when colour codes cut it up, goes too.
-        let is_material = |run: &[u8]| run.len() >= FULL_LINE && is_random(run) && !is_wordy(run);
+        let is_material = |run: &[u8]| run.len() >= FULL_LINE && is_random(run);
         let is_clean = !prefix.as_bytes().split(|&b| !is_base64(b)).any(is_material) && !prefix.contains('\x1b');
         redacted.push_str(if is_clean { prefix } else { "" });
         redacted.push_str(if found.is_empty() && is_clean { "" } else { Kind::PrivateKey.placeholder() });

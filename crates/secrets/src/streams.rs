@@ -3,7 +3,7 @@
 use std::iter;
 
 use crate::alphabet::{is_base64, is_url_safe, part, rest, run_start};
-use crate::values::{is_random, is_wordy};
+use crate::randomness::{is_mixed_case, is_random};
 use crate::{Finding, Kind, formats};
 
 /// How far back a secret can reach, with what gives it away. Enough for a large private key in UTF-16.
@@ -64,6 +64,5 @@ fn unfinished_from(text: &str, scan: &impl Fn(&str) -> Vec<Finding>) -> Option<u
 fn random_last_word(text: &[u8]) -> Option<usize> {
     let start = run_start(text, text.len(), LONGEST_TOKEN, |b| is_base64(b) || is_url_safe(b));
     let word = part(text, start..text.len());
-    let is_mixed_case = word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase);
-    (word.len() >= SHORTEST_RANDOM_WORD && is_mixed_case && is_random(word) && !is_wordy(word)).then_some(start)
+    (word.len() >= SHORTEST_RANDOM_WORD && is_mixed_case(word) && is_random(word)).then_some(start)
 }

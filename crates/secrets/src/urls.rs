@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use crate::Kind;
 use crate::alphabet::{before, byte, ends_line, is_quote, is_url_safe, part, rest, run_end, run_start};
+use crate::randomness::{is_generated, is_random};
 use crate::search::Search;
-use crate::values::{is_random, is_stand_in, is_wordy};
+use crate::stand_ins::is_stand_in;
+use crate::words::is_among;
 
 const LONGEST_USER_INFO: usize = 2048;
 
 fn is_url_byte(b: u8) -> bool {
-    b > b' ' && !is_quote(b) && !b"<>\\".contains(&b)
+    b > b' ' && !is_quote(b) && !matches!(b, b'<' | b'>' | b'\\')
 }
 
 /// `scheme://user:password@host`, or a token as the user.
@@ -29,26 +31,42 @@ pub(crate) fn detect_user_info(search: &mut Search, at: usize) {
         }
         (_, Some(sign)) => {
             let user = part(text, start..sign);
-            if user.len() >= 20 && is_random(user) && !is_wordy(user) && !is_stand_in(user) {
+            if user.len() >= 20 && is_random(user) && !is_stand_in(user) {
                 search.report(start..sign, Kind::Token, "url-token", false);
             }
         }
         (Some(colon), None) => {
             // People paste generated passwords with a slash unescaped. A port is all digits.
-            let is_port = part(text, colon + 1..start + authority.len()).iter().all(u8::is_ascii_digit);
-            let end = run_end(text, colon + 1, 64, |b| is_url_byte(b) && b != b'@' && b != b':');
-            if !is_port && byte(text, end) == b'@' && is_random(part(text, colon + 1..end)) {
+            let port = part(text, colon + 1..start + authority.len());
+            let is_port = (1..=5).contains(&port.len()) && port.iter().all(u8::is_ascii_digit);
+            let is_web = part(text, 0..at).ends_with(b"http") || part(text, 0..at).ends_with(b"https");
+            let end = run_end(text, colon + 1, 128, |b| is_url_byte(b) && b != b'@' && b != b':');
+            if !is_port && byte(text, end) == b'@' && (!is_web || is_random(part(text, colon + 1..end))) {
                 report_password(search, colon + 1..end, "url-password");
             }
         }
-        (None, None) => {}
+        (None, None) => detect_path_key(search, authority, start + authority.len()),
+    }
+}
+
+/// Blockchain gateways take their key as the last part of the path, after a version.
+fn detect_path_key(search: &mut Search, host: &[u8], path: usize) {
+    let text = search.text;
+    let provider = host.rsplit(|&b| b == b'.').nth(1).unwrap_or_default();
+    if is_among!(provider, "alchemy alchemyapi infura quiknode") {
+        let start = path + if matches!(rest(text, path), [b'/', b'v', _, b'/', ..]) { "/v2/".len() } else { 1 };
+        let key = start..run_end(text, start, 64, is_url_safe);
+        if is_generated(part(text, key.clone())) && !is_stand_in(part(text, key.clone())) {
+            search.report(key, Kind::ApiKey, "url-token", false);
+        }
     }
 }
 
 /// `user:password@tcp(host)/database`.
 pub(crate) fn detect_go_data_source(search: &mut Search, at: usize) {
     if rest(search.text, at).starts_with(b"@tcp(") {
-        let start = run_start(search.text, at, 64, |b| is_url_byte(b) && b != b':');
+        let start = run_start(search.text, at, (at - search.sources_from).min(128), |b| is_url_byte(b) && b != b':');
+        search.sources_from = at;
         if before(search.text, start) == b':' {
             report_password(search, start..at, "connection-string-password");
         }

@@ -73,7 +73,7 @@ fn passwords_in_urls_connection_strings_and_headers_are_found() {
         "x-api-key: «~»",
         "Authorization: Basic «dXNlcjpwYXNz»",
         "Uid=a;Pwd=«sunshine»;",
-        "https://me:«secret»@a.example",
+        "https://me:«sesame»@a.example",
         "Cookie: theme=dark; sid=«~»",
     ]);
 }

@@ -4,10 +4,12 @@ mod contexts;
 mod everyday;
 mod formats;
 mod known;
+mod layouts;
 mod options;
 mod personal;
 mod private_keys;
 mod properties;
+mod reported;
 mod samples;
 mod streams;
 
