@@ -7,14 +7,14 @@ use crate::alphabet::{
     skip_blanks, starts_with,
 };
 use crate::lines::{self, Line};
-use crate::literals::{bare_end, braced, line_value_end, quoted};
+use crate::literals::{bare_end, braced, line_value_end, quoted, skip_annotations};
 use crate::names::{Meaning, hinted_meaning, is_harmless_key, is_secret_parent, meaning};
 use crate::randomness::{JUDGED_BYTES, is_generated, is_mixed_case};
 use crate::search::Search;
 use crate::separators::{is_last_on_line, is_openssl_password, value_start};
 use crate::values::{SHORTEST_RANDOM, Style, is_secret};
 use crate::words::is_among;
-use crate::{Kind, blocks, expressions, headers, phrases, private_keys, records, tables};
+use crate::{Kind, blocks, commands, expressions, headers, phrases, private_keys, records, tables};
 
 pub(crate) const LONGEST_NAME: usize = 80;
 /// Under a bare `key`, shorter values are mostly the ids of records.
@@ -28,7 +28,7 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
     let text = search.text;
     let end = run_end(text, at, usize::MAX, is_url_safe);
     search.names_from = end;
-    if matches!(byte(text, end), b'.' | b'/' | b'[') {
+    if matches!(rest(text, end), [b'.' | b'/', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b' ' | b'\n', ..]) {
         return;
     }
     let start = run_start(text, at, LONGEST_NAME, is_url_safe);
@@ -47,7 +47,8 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
         // A type in a namespace: `AWS::KMS::ReplicaKey`.
         Some(meaning) if meaning.is_vague && part(text, 0..start).ends_with(b"::") => {}
         Some(meaning) => examine(search, start..end, meaning),
-        None if name.eq_ignore_ascii_case(b"key") => examine_bare_key(search, start..end),
+        None if is_among!(name, "key primarykey") => examine_bare_key(search, start..end),
+        None if name == b"--password-stdin" => commands::detect_piped(search, start),
         None => {}
     }
 }
@@ -56,14 +57,14 @@ fn examine(search: &mut Search, place: Range<usize>, meaning: Meaning) {
     let text = search.text;
     let name = part(text, place.clone());
     let Some((from, style)) = value_start(text, place.clone()) else {
-        let found = search.findings.len();
+        let (found, closed) = (search.findings.len(), run_end(text, place.end, 1, is_quote));
         records::detect(search, place.clone(), meaning);
         expressions::detect_after_name(search, place.clone(), meaning);
         if search.findings.len() == found {
             tables::detect(search, place.clone());
         }
-        if search.findings.len() == found && ends_line(text, skip_blanks(text, place.end)) {
-            report_next_line(search, name, meaning.vague(), place.end);
+        if search.findings.len() == found && ends_line(text, skip_blanks(text, closed)) {
+            report_next_line(search, name, meaning.vague(), closed);
         }
         return;
     };
@@ -74,6 +75,11 @@ fn examine(search: &mut Search, place: Range<usize>, meaning: Meaning) {
     if in_braces.is_some_and(|value| search.report_if_secret(name, meaning, value, Style::Data, "secret-assignment")) {
         return;
     }
+    if let Some(line_end) = continued_line_end(text, from) {
+        report_next_line(search, name, meaning, line_end);
+        return;
+    }
+    let from = skip_annotations(text, from);
     if report_value(search, name, meaning, from, style) {
         return;
     }
@@ -87,6 +93,16 @@ fn examine(search: &mut Search, place: Range<usize>, meaning: Meaning) {
     } else if !is_endless && !is_quote(byte(text, from)) {
         expressions::detect_in_value(search, name, meaning, from);
     }
+}
+
+/// The end of the line, if all it has from `at` is a backslash or the opening of a here-document.
+fn continued_line_end(text: &[u8], at: usize) -> Option<usize> {
+    let end = match rest(text, at) {
+        [b'\\', ..] => at + 1,
+        [b'<', b'<', ..] => run_end(text, at + 2, 16, |b| is_url_safe(b) || is_quote(b) || b == b'~'),
+        _ => return None,
+    };
+    matches!(byte(text, end), b'\n' | b'\r').then_some(end)
 }
 
 /// Skips the names inside a long value without breaks: `token=token=...` would have each byte judged many times over.
@@ -210,11 +226,14 @@ fn report_next_line(search: &mut Search, name: &[u8], meaning: Meaning, line_end
         return false;
     };
     let body = line.body(text);
-    let has_sign = matches!(before(text, run_start(text, line_end, 64, |b| b == b' ')), b':' | b'=' | b'>');
+    let body = skip_annotations(text, body.start).min(body.end)..body.end;
+    let has_sign = matches!(before(text, run_start(text, line_end, 64, |b| b == b' ')), b':' | b'=' | b'>' | b'\\')
+        || !meaning.is_vague;
     let value = part(text, body.clone());
     let is_listed = line.is_list_item(text);
     if let Some(inside) = quoted(text, body.start) {
-        return has_sign
+        let is_reply = body.start > line.body(text).start;
+        return (has_sign || is_reply)
             && !is_listed
             && inside.end + 2 >= body.end
             && report_value(search, name, meaning, body.start, Style::Quoted);

@@ -130,7 +130,7 @@ pub(crate) fn has_secret_parent(text: &[u8], at: usize) -> bool {
 pub(crate) fn detect_kubernetes(search: &mut Search, at: usize) {
     let text = search.text;
     let end = at + "Secret".len();
-    if at < search.manifests_from || !rest(text, at).starts_with(b"Secret") || is_url_safe(byte(text, end)) {
+    if !rest(text, at).starts_with(b"Secret") || is_url_safe(byte(text, end)) {
         return;
     }
     let label_end = run_start(text, at, 12, |b| is_quote(b) || matches!(b, b'\\' | b':' | b' '));
@@ -141,7 +141,7 @@ pub(crate) fn detect_kubernetes(search: &mut Search, at: usize) {
     let label = run_start(text, label_end - "kind".len(), 4, |b| is_quote(b) || b == b'\\');
     if matches!(before(text, run_start(text, label, 1, |b| b == b' ')), b',' | b'{') {
         read_json_line(search, label, end);
-    } else if let Some(line) = Line::around(text, at) {
+    } else if let Some(line) = (at >= search.manifests_from).then(|| Line::around(text, at)).flatten() {
         read_indented(search, line);
     }
 }
@@ -173,7 +173,9 @@ fn read_indented(search: &mut Search, kind: Line) {
     let mut is_past_first = is_item(kind);
     let above = kind.above(text, search.manifests_from).take_while(is_inside);
     let above = above.take_while(|&line| !std::mem::replace(&mut is_past_first, is_item(line)));
-    let below = kind.below(text).take_while(|line| is_inside(line) && !is_item(*line));
+    let mut examined = kind.next;
+    let below =
+        kind.below(text).take_while(|line| is_inside(line) && !is_item(*line)).inspect(|line| examined = line.next);
     let fields = above.chain(below).filter(|&line| line.indentation(text) == depth && is_data_field(key_of(line)));
     for field in fields.collect::<Vec<_>>() {
         let value = entry_on(text, field).value;
@@ -182,7 +184,7 @@ fn read_indented(search: &mut Search, kind: Line) {
         }
         lines_inside(text, field).for_each(|line| report_data(search, entry_on(text, line).value));
     }
-    search.manifests_from = kind.next;
+    search.manifests_from = examined;
 }
 
 /// A manifest as JSON on one line, as in the annotation that `kubectl apply` leaves.
@@ -192,8 +194,11 @@ fn read_json_line(search: &mut Search, kind_start: usize, kind_end: usize) {
         let end = run_start(text, open, 8, |b| is_quote(b) || matches!(b, b'\\' | b':' | b' '));
         byte(text, open) == b'{' && is_data_field(part(text, run_start(text, end, 16, is_url_safe)..end))
     };
-    let floor = search.manifests_from;
-    let follows_block = part(text, floor.min(kind_start)..kind_start).trim_ascii_end().ends_with(b"},");
+    let floor = search.json_manifests_from;
+    if kind_start < floor {
+        return;
+    }
+    let follows_block = part(text, floor..kind_start).trim_ascii_end().ends_with(b"},");
     let earlier = follows_block
         .then(|| memchr::memrchr(b'{', part(text, floor..kind_start)))
         .flatten()
@@ -211,7 +216,7 @@ fn read_json_line(search: &mut Search, kind_start: usize, kind_end: usize) {
         }
         at += 1;
     }
-    search.manifests_from = at;
+    search.json_manifests_from = at;
     for open in opens.into_iter().filter(|&open| is_data_at(open)) {
         each_bracketed(text, open, |entry| report_data(search, entry.value));
     }

@@ -69,7 +69,7 @@ fn is_variable(path: &[u8], has_sigil: bool, is_among_code: bool, is_password: b
     };
     // A name such as `DEVPROPCOMPKEY` is hardly words, but a generated value does not end so.
     let is_type_of_key = is_among_code && path.iter().all(u8::is_ascii_alphabetic) && ends_with(path, "key");
-    is_type_of_key || (is_shaped && is_wordy(path))
+    is_type_of_key || (is_shaped && ((path.contains(&b'.') && is_telling()) || is_wordy(path)))
 }
 
 /// A short hexadecimal number, or a number with its type after it, such as `4096i32`.

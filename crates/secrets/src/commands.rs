@@ -132,6 +132,18 @@ fn value_of(word: &[u8], takes: Takes) -> Option<Place> {
     }
 }
 
+/// `echo PASSWORD | docker login --password-stdin`, where the option is at `at`.
+pub(crate) fn detect_piped(search: &mut Search, at: usize) {
+    let text = search.text;
+    let pipe = run_start(text, at, 128, |b| b != b'|' && b != b'\n' && b != b';');
+    let end = run_start(text, pipe.saturating_sub(1), 2, is_blank);
+    let start = run_start(text, end, 256, |b| b > b' ');
+    let earlier = part(text, 0..start);
+    if before(text, pipe) == b'|' && (earlier.ends_with(b"echo ") || earlier.ends_with(b"echo -n ")) {
+        report_password(search, unquoted(text, start..end), RULE);
+    }
+}
+
 /// `docker run --name mongo -p 27017:27017`.
 fn is_port_mapping(text: &[u8], at: usize) -> bool {
     let value = part(text, at..run_end(text, at, 32, |b| b.is_ascii_graphic()));

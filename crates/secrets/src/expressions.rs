@@ -33,15 +33,17 @@ pub(crate) fn detect_after_name(search: &mut Search, name: Range<usize>, meaning
         [b',', ..] if is_quoted => {
             let quote = run_start(text, name.start, 64, |b| is_url_safe(b) || b == b'.' || b == b':').saturating_sub(1);
             let open = run_start(text, quote, 64, |b| b.is_ascii_whitespace()).saturating_sub(1);
-            // In a list, the next item is another name.
-            if !is_quote(byte(text, quote)) || byte(text, open) != b'(' {
+            let argument = skip_to_literal(text, after + 1);
+            // In a list longer than a pair, the next item is another name.
+            let is_pair = || byte(text, open) == b'[' && is_last_argument(text, argument);
+            if !is_quote(byte(text, quote)) || (byte(text, open) != b'(' && !is_pair()) {
                 return;
             }
             let callee = part(text, run_start(text, open, 24, is_url_safe)..open);
             let is_variable =
                 !word.iter().any(u8::is_ascii_lowercase) || holds(callee, "env") || holds(callee, "property");
-            let is_sure = is_among!(callee, SETTERS) || (is_variable && !callee.is_empty());
-            let argument = skip_to_literal(text, after + 1);
+            let is_sure =
+                byte(text, open) == b'(' && (is_among!(callee, SETTERS) || (is_variable && !callee.is_empty()));
             let is_found = (ends_with(word, "authorization") && headers::detect_authorization(search, argument))
                 || report_literal(search, word, if is_sure { meaning } else { meaning.vague() }, argument);
             if !is_found {
@@ -70,6 +72,12 @@ pub(crate) fn detect_in_value(search: &mut Search, name: &[u8], meaning: Meaning
         let callee = part(text, run_start(text, open, open - start, |b| b.is_ascii_alphanumeric())..open);
         let is_wrapper = open == start || is_among!(callee, "some secretstr secret string str from byte");
         let literal = skip_to_literal(text, open + 1);
+        let reads_environment = holds(part(text, start..open), "env");
+        if let Some(variable) =
+            quoted(text, literal).filter(|variable| reads_environment && byte(text, variable.end + 1) == b',')
+        {
+            report_literal(search, name, meaning, skip_to_literal(text, variable.end + 2));
+        }
         // Any other function may be given the secret's name, a prompt or a path.
         if !(is_wrapper && is_last_argument(text, literal) && report_literal(search, name, meaning, literal)) {
             detect_arguments(search, name, meaning.vague(), open);

@@ -136,13 +136,21 @@ fn container(line: &[u8]) -> Option<usize> {
         .then_some(bar + 2)
 }
 
-/// `path:12:` and `path-12-` of `grep`.
+/// `path:12:` and `path-12-` of `grep`, or the same without the number.
 fn place_in_file(line: &[u8]) -> Option<usize> {
     let end = run_end(line, 0, usize::MAX, |b| is_url_safe(b) || b == b'.' || b == b'/');
     let path = part(line, 0..end).iter().position(|&b| b == b'.' || b == b'/')?;
-    (path..=end).find_map(|at| {
+    let numbered = (path..=end).find_map(|at| {
         let sign = Some(byte(line, at)).filter(|&sign| sign == b':' || sign == b'-')?;
         let digits = run_end(line, at + 1, 7, |b| b.is_ascii_digit());
         (digits > at + 1 && byte(line, digits) == sign).then_some(digits + 1)
+    });
+    numbered.or_else(|| {
+        // Without a number, only a folder and an extension tell a file from a key.
+        let file = memchr::memrchr(b'/', part(line, 0..end))?;
+        let dot = file + memchr::memrchr(b'.', part(line, file..end))?;
+        let sign = run_end(line, dot + 1, 10, |b| b.is_ascii_lowercase());
+        let is_key = matches!(rest(line, sign), [b':'] | [b':', b' ', b'!'..=b'~', ..]);
+        (matches!(byte(line, sign), b':' | b'-') && !is_key).then_some(sign + 1)
     })
 }

@@ -76,6 +76,23 @@ pub(crate) fn line_value_end(text: &[u8], start: usize, bare: usize) -> Option<u
     (is_last && is_value && (byte(tail, 0) == b',' || is_random(part(text, start..end)))).then_some(end)
 }
 
+/// Skips what dumps and YAML put before a value: `(string) (len=8) `, `string(8) `, `2) `, an anchor or a type's tag.
+pub(crate) fn skip_annotations(text: &[u8], mut at: usize) -> usize {
+    for _ in 0..2 {
+        let end = run_end(text, at, 24, |b| b > b' ');
+        let is_annotation = match part(text, at..end) {
+            b"(string)" | b"!!str" | b"!!binary" | [b'0'..=b'9', b')'] | [b'0'..=b'9', _, b')'] => true,
+            [b'&', b'a'..=b'z', ..] => !matches!(byte(text, end + 1), b'=' | b'{' | b'#' | b'/' | 0..=b' '),
+            word => word.starts_with(b"(len=") || word.starts_with(b"string("),
+        };
+        if !is_annotation || byte(text, end) != b' ' {
+            break;
+        }
+        at = end + 1;
+    }
+    at
+}
+
 /// The inside of `{...}` around a connection string's value. Without a special character it is a template's field.
 pub(crate) fn braced(text: &[u8], at: usize) -> Option<Range<usize>> {
     let end = run_end(text, at + 1, 128, |b| b.is_ascii_graphic() && !is_quote(b) && b != b'}' && b != b'{');

@@ -80,7 +80,7 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         Telling::Key if is_among!(qualifier, SECRET_KEYS) => (Kind::ApiKey, !is_among!(qualifier, "api access secret")),
         Telling::Key
             if qualifier.len() > 1
-                && (glued.is_empty() || is_shouted)
+                && (glued.is_empty() || is_shouted || ends_with(glued, "api"))
                 && !is_harmless_key(if glued.is_empty() { head } else { glued }) =>
         {
             (Kind::ApiKey, true)

@@ -55,7 +55,15 @@ fn lettered(text: &[u8], at: usize) -> Option<Found> {
     if !part(text, start..letters_end).iter().all(u8::is_ascii_uppercase) || !begins_word(text, start) {
         return None;
     }
+    // Both kinds go on with a second digit.
+    if !byte(text, at + 1).is_ascii_digit() {
+        return None;
+    }
     let compact = |length: usize| {
+        let is_written = |b: u8| b.is_ascii_alphanumeric() || b == b' ';
+        if run_end(text, start, length, is_written) < start + length {
+            return None;
+        }
         let mut places = (start..start + length * 2).filter(|&place| byte(text, place) != b' ').take(length);
         let value: Vec<u8> = places.clone().map(|place| byte(text, place)).collect();
         let end = places.nth(length - 1)? + 1;

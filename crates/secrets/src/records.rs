@@ -32,7 +32,11 @@ pub(crate) fn detect(search: &mut Search, name: Range<usize>, meaning: Meaning) 
     let label = part(text, run_start(text, signs, 24, is_url_safe)..signs);
     let is_field = label.starts_with(b"--") || part(text, signs..path).iter().any(|b| b":=>".contains(b));
     let is_kind = label == b"type" && part(text, name.clone()) == b"secret";
-    if is_field
+    if let Some(from) = enclosed_value(text, name.end, label) {
+        report_value(search, part(text, name), meaning, from, Style::Inline);
+    } else if label == b"set" && rest(text, name.end).starts_with(b" --body ") {
+        report_value(search, part(text, name.clone()), meaning, name.end + " --body ".len(), Style::Data);
+    } else if is_field
         && (ends_with(label, "name")
             || ends_with(label, "key")
             || is_among!(label, "id --secret-id variable")
@@ -42,11 +46,30 @@ pub(crate) fn detect(search: &mut Search, name: Range<usize>, meaning: Meaning) 
     }
 }
 
+/// The one word of `<entry key="name">value</entry>`, or of the next cell in HTML. Translations are written so too.
+fn enclosed_value(text: &[u8], name_end: usize, label: &[u8]) -> Option<usize> {
+    let from = match rest(text, name_end) {
+        [b'"', b'>', ..] if matches!(label, b"name" | b"key") => name_end + 2,
+        after if after.starts_with(b"</td><td>") => name_end + "</td><td>".len(),
+        _ => return None,
+    };
+    let end = run_end(text, from, LONGEST_RECORD, |b| b > b' ' && b != b'<');
+    (end > from && byte(text, end) == b'<').then_some(from)
+}
+
 /// Examines a record that says in another way that its value is secret. `at` is inside the words that say so.
 pub(crate) fn detect_marked(search: &mut Search, at: usize) {
     let text = search.text;
     let (earlier, after) = (part(text, 0..at), rest(text, at));
-    let is_sure = after.starts_with(b"SecureString") && matches!(before(text, at), b' ' | b'"')
+    if let Some(after) = after.strip_prefix(b"SecureString") {
+        // PowerShell is given the text next, and AWS prints it in the next column.
+        let is_next = earlier.ends_with(b"ConvertTo-") || (earlier.ends_with(b"\t") && after.starts_with(b"\t"));
+        let from = text.len() - after.strip_prefix(b" -String").unwrap_or(after).len() + 1;
+        if is_next && byte(text, from) != b'-' {
+            report_value(search, b"", Meaning { kind: Kind::Password, is_vague: false }, from, Style::Data);
+        }
+    }
+    let is_sure = (after.starts_with(b"SecureString") && matches!(before(text, at), b' ' | b'"'))
         || (after.starts_with(b"secrets/") && earlier.ends_with(b".vault.azure.net/"))
         || (after.starts_with(b"nsitive\":")
             && earlier.ends_with(b"\"se")

@@ -21,6 +21,7 @@ pub(crate) struct Search<'t> {
     pub records_from: usize,
     pub blocks_from: usize,
     pub manifests_from: usize,
+    pub json_manifests_from: usize,
     pub expressions_from: usize,
     pub statements_from: usize,
     pub phrases_from: usize,

@@ -22,7 +22,7 @@ pub(crate) fn value_start(text: &[u8], name: Range<usize>) -> Option<(usize, Sty
     }
     // Markdown makes a label bold with `**`.
     let closed = run_end(text, name.end, 5, |b| is_quote(b) || matches!(b, b'\\' | b']' | b'*'));
-    let sign = skip_blanks(text, closed);
+    let sign = skip_type(text, skip_blanks(text, closed));
     // One of several: `Unseal Key 1: ...`.
     let sign = sign + usize::from(sign > closed && matches!(rest(text, sign), [b'1'..=b'9', b':', b' ', ..]));
     let loose = || if opens_line(text, name.start) { Style::Line } else { Style::Inline };
@@ -47,10 +47,24 @@ pub(crate) fn value_start(text: &[u8], name: Range<usize>) -> Option<(usize, Sty
             Some((skip_blanks(text, sign + 1), if is_indented { Style::Inline } else { loose() }))
         }
         [b':', ..] => after_colon(text, name.clone(), sign + 1, loose()),
+        // PHP's `s:8:"password";s:7:"value"`.
+        [b';', b's', b':', ..] => Some((run_end(text, sign + 3, 5, |b| b.is_ascii_digit()) + 1, Style::Inline)),
         // HCL's `variable "name" {`.
         [b'{', ..] if byte(text, name.end) == b'"' => Some((sign, Style::Inline)),
         _ => after_space(text, name, sign),
     }
+}
+
+/// Skips what a declaration has between its name and `=`, and the dots that lead a label to its colon.
+fn skip_type(text: &[u8], from: usize) -> usize {
+    let end = match rest(text, from) {
+        [b'[', ..] => run_end(text, from + 1, 4, |b| b.is_ascii_digit()) + 1,
+        [b'.', b'.', ..] => return run_end(text, from, 64, |b| b == b'.' || b == b' '),
+        after if after.starts_with(b"string =") => from + "string".len(),
+        after if after.starts_with(b"{ get; ") => run_end(text, from, 32, |b| b != b'}') + 1,
+        _ => return from,
+    };
+    if rest(text, end).starts_with(b" = ") { end + 1 } else { from }
 }
 
 /// `<name>` or `<name attribute="...">`.
@@ -126,7 +140,7 @@ fn after_colon(text: &[u8], name: Range<usize>, from: usize, style: Style) -> Op
         return unspaced_style(text, name, value).map(|style| (value, style));
     }
     if matches!(byte(text, value), b'|' | b'>') {
-        let next_line = run_end(text, value + 1, 4, |b| b"+-\r".contains(&b)) + 1;
+        let next_line = run_end(text, value + 1, 4, |b| b"+-24\r".contains(&b)) + 1;
         if before(text, next_line) == b'\n' {
             return Some((
                 Line::starting(text, next_line).map_or(next_line, |line| line.body(text).start),
@@ -202,6 +216,13 @@ fn after_space(text: &[u8], name: Range<usize>, value: usize) -> Option<(usize, 
         && opens_line(text, name.start)
     {
         return Some((value, Style::Inline));
+    }
+    // A label that goes on before its colon: `password is: ...`, `password for admin: ...`.
+    if rest(text, value).starts_with(b"is:") || rest(text, value).starts_with(b"for ") {
+        let colon = run_end(text, value, 48, |b| b >= b' ' && b != b':');
+        let from = skip_blanks(text, colon + 1);
+        let is_answer = from > colon + 1 && is_last_on_line(text, bare_end(text, from, JUDGED_BYTES));
+        return (byte(text, colon) == b':' && is_answer).then_some((from, Style::Inline));
     }
     // In a sentence or a message: `token 8a5d...`, `the password is x7Kq...`.
     let value = value + if rest(text, value).starts_with(b"is ") { "is ".len() } else { 0 };

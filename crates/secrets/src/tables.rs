@@ -13,6 +13,7 @@ use crate::values::{SHORTEST_RANDOM, Style};
 use crate::words::is_among;
 
 const RULE: &str = "secret-in-table";
+const STROKE: &[u8] = "─".as_bytes();
 const LONGEST_HEADING: usize = 48;
 
 /// What stands between cells.
@@ -34,6 +35,8 @@ impl Delimiter {
         match (self, text) {
             (Self::Bar, [b'|', ..]) | (Self::Space, [b' ', ..]) => 1,
             (Self::Bar, [0xE2, 0x94, 0x82 | 0x83 | 0x86 | 0x8A, ..] | [0xE2, 0x95, 0x91, ..]) => 3,
+            // ClickHouse writes its headings into the top of the box.
+            (Self::Bar, [0xE2, 0x94, 0x8C | 0x90 | 0xAC, ..]) => 3,
             (Self::Byte(delimiter), [first, ..]) if *first == delimiter => 1,
             (Self::Gap, [b' ', b' ', ..]) => 2,
             _ => 0,
@@ -79,6 +82,13 @@ impl Row {
             }
             at = end + delimiter.length(rest(text, end)).max(1);
             end = run_start(text, end, end - start, is_blank);
+            let mut start = start;
+            while part(text, start..end).starts_with(STROKE) {
+                start += STROKE.len();
+            }
+            while part(text, start..end).ends_with(STROKE) {
+                end -= STROKE.len();
+            }
             let is_wrapped = end > start + 1 && is_quote(byte(text, start)) && before(text, end) == byte(text, start);
             self.cells.push(if is_wrapped { start + 1..end - 1 } else { start..end });
         }
@@ -88,6 +98,12 @@ impl Row {
     fn cell_under(&self, text: &[u8], headings: &Self, column: usize) -> Option<Range<usize>> {
         if self.cells.len() == headings.cells.len() {
             return self.cells.get(column).cloned();
+        }
+        // pandas has no heading over its index.
+        let has_index =
+            self.cells.first().is_some_and(|first| part(text, first.clone()).iter().all(u8::is_ascii_digit));
+        if has_index && self.cells.len() == headings.cells.len() + 1 && byte(text, headings.start) == b' ' {
+            return self.cells.get(column + 1).cloned();
         }
         let place = |row: &Self, cell: &Range<usize>| {
             part(text, row.start..cell.start).iter().filter(|&&b| b & 0xC0 != 0x80).count()
@@ -132,7 +148,7 @@ fn delimiter_beside(text: &[u8], name: Range<usize>) -> Option<Delimiter> {
     let is_last = ends_line(text, next);
     match rest(text, next) {
         [b'|', b'|', ..] => return None,
-        after if Delimiter::Bar.length(after) > 0 => return Some(Delimiter::Bar),
+        after if Delimiter::Bar.length(after) > 0 || after.starts_with(STROKE) => return Some(Delimiter::Bar),
         [b'\t', ..] => return Some(Delimiter::Byte(b'\t')),
         // In code, a space or the end of the line follows a comma.
         [sign @ (b',' | b';'), after, ..] if *after > b' ' => return Some(Delimiter::Byte(*sign)),
@@ -185,9 +201,11 @@ fn read_beside(search: &mut Search, line: Line, row: &Row, has_prefix: bool, del
     }) else {
         return false;
     };
+    let is_registry = row.cells.get(place + 1).is_some_and(|kind| part(text, kind.clone()) == b"REG_SZ");
     let is_pair = row.cells.iter().filter(|cell| !cell.is_empty()).count() == 2;
     let (column, meaning, style) = match value_column(search, line, has_prefix, delimiter) {
         Some(column) if column > place => (column, meaning, Style::Data),
+        _ if is_registry => (place + 2, meaning, Style::Data),
         // With no heading to say so, the next cell may be a type, a date or a description.
         _ if is_pair && delimiter != Delimiter::Gap => (place + 1, meaning, Style::Inline),
         _ => (place + 1, meaning.vague(), Style::Line),

@@ -65,7 +65,9 @@ fn detect_path_key(search: &mut Search, host: &[u8], path: usize) {
 /// `user:password@tcp(host)/database`.
 pub(crate) fn detect_go_data_source(search: &mut Search, at: usize) {
     if rest(search.text, at).starts_with(b"@tcp(") {
-        let start = run_start(search.text, at, (at - search.sources_from).min(128), |b| is_url_byte(b) && b != b':');
+        let start = run_start(search.text, at, at.saturating_sub(search.sources_from).min(128), |b| {
+            is_url_byte(b) && b != b':'
+        });
         search.sources_from = at;
         if before(search.text, start) == b':' {
             report_password(search, start..at, "connection-string-password");
@@ -82,6 +84,26 @@ pub(crate) fn detect_oracle(search: &mut Search, at: usize) {
         if byte(text, slash) == b'/' && byte(text, end) == b'@' {
             report_password(search, slash + 1..end, "connection-string-password");
         }
+    }
+}
+
+/// Bundler keeps a gem server's login under the server's name: `BUNDLE_GEMS__EXAMPLE__COM=user:password`.
+pub(crate) fn detect_bundler(search: &mut Search, at: usize) {
+    let text = search.text;
+    if at < search.sources_from || !rest(text, at).starts_with(b"BUNDLE_") {
+        return;
+    }
+    let name_end = run_end(text, at, usize::MAX, is_url_safe);
+    search.sources_from = name_end;
+    let user = run_end(text, name_end, 4, |b| matches!(b, b' ' | b':' | b'=' | b'"'));
+    let colon = run_end(text, user, 64, is_url_safe);
+    if user > name_end
+        && byte(text, colon) == b':'
+        && part(text, at..name_end).array_windows().any(|pair| pair == b"__")
+    {
+        let end = run_end(text, colon + 1, 128, |b| is_url_byte(b) && b != b';' && b != b'/');
+        search.sources_from = end;
+        report_password(search, colon + 1..end, "connection-string-password");
     }
 }
 

@@ -48,6 +48,8 @@ fn settings_in_env_files_and_configuration_are_found() {
         "DB_PASSWORD=«<alnum:8>,abc|def»\nPORT=1",
         "DB_PASSWORD=«$<alnum:10>#1»",
         "SMTP_PASSWORD=\"«abcd efgh ijkl mnop»\"",
+        "BUNDLE_GEMS__EXAMPLE__COM: \"deploy:«sunshine»\"\nBUNDLE_MIRROR__ALL: \"https://a.example\"",
+        "weatherapikey=«<hex:32>»",
         "DB_PW=«<alnum:14>»",
         "WEBHOOK_SECRET_V2=«<hex:32>»",
         "API_KEY_OPENAI=«<alnum:32>»",

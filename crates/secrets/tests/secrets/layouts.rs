@@ -11,12 +11,13 @@ const BASE32: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const BASE64: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const ALPHABETS: [&str; 6] = [ALNUM, HEX, SMALL, LETTERS, BASE32, BASE64];
 /// What tools put before each line. `#` is its number.
-const PREFIXES: [&str; 8] = [
+const PREFIXES: [&str; 9] = [
     "    #\t",
     "    #→",
     "#:",
     "deploy/app.yml:#:",
     "deploy/app.yml-#-",
+    "deploy/app.yml-",
     "+",
     "web-1  | ",
     "2026-03-01T10:00:00.123Z ",
@@ -76,6 +77,7 @@ fn a_column_under_a_secret_heading_is_redacted() {
         "+----+----------+------+\n| id | password | role |\n+----+----------+------+\n|  1 | ~ | ops |\n+----+----------+------+",
         "┌────┬─────────┐\n│ id │ api_key │\n├────┼─────────┤\n│ 1  │ ~ │\n├────┼─────────┤\n│ 2  │ ~ │\n└────┴─────────┘",
         "| User | Password |\n|:--|:--|\n| alice | `~` |",
+        "   ┌─id─┬─password─┐\n1. │  1 │ ~ │\n   └────┴──────────┘",
         "id|password|role\n1|~|ops",
         "id,user,password\n1,alice,~\n2,bob,\n3,\"Eve, Jr\",\"~\"",
         "password,user\n~,alice",
@@ -96,12 +98,16 @@ fn the_value_in_the_row_of_a_secret_name_is_redacted() {
         "│ NAME │ TYPE │ VALUE │\n├──────┼──────┼───────┤\n│ DB_PASSWORD │ text │ ~ │\n├──────┼──────┼───────┤\n│ DB_HOST │ text │ db.internal │",
         "-[ RECORD 1 ]-----\nid       | 1\npassword | ~\nrole     | operator",
         "*************************** 1. row ***************************\n      id: 1\npassword: ~",
+        "    DB_PASSWORD    REG_SZ    ~",
         "name,value\nsmtp_host,mail.example\nsmtp_password,~",
     ]);
     assert_found_if_generated(&[
         "|  SecretAccessKey |  ~  |\n|  Status          |  Active  |",
         "API_TOKEN\t~\tproduction",
         "stripe_secret,~",
+        "   id   name   password\n0   1  alice  ~",
+        "<tr><td>DB_PASSWORD</td><td>~</td></tr>",
+        "<entry key=\"password\">~</entry>",
         "INSERT INTO settings VALUES ('smtp_password', '~');",
     ]);
 }
@@ -172,6 +178,13 @@ fn a_setting_is_redacted_whatever_its_value_looks_like() {
         "basicAuth: ~",
         "cfg={Host:db User:app Password:~ Port:5432}",
         "&{Password:~}",
+        "Password: (string) (len=20) \"~\",",
+        "[\"password\"]=>\n  string(20) \"~\"",
+        "s:8:\"password\";s:20:\"~\";",
+        "password: &shared ~",
+        "ConvertTo-SecureString \"~\" -AsPlainText",
+        "echo ~ | docker login --password-stdin",
+        "gh secret set API_KEY --body ~",
         "map[password:~ user:app]",
         "level=info password=~ user=app",
         "password: ${DB_PASSWORD:~}",
@@ -191,6 +204,9 @@ fn a_setting_is_redacted_whatever_its_value_looks_like() {
         "**API key:** ~",
         "Private Key: ~",
         "the token is ~",
+        "Your new password is: ~",
+        "password = <<EOT\n~\nEOT",
+        "1) \"password\"\n2) \"~\"",
         "curl -u ~: https://a.example",
     ]);
 }
@@ -217,6 +233,10 @@ fn defaults_and_arguments_in_code_are_redacted() {
         "System.getenv(\"DB_PASSWORD\") ?: \"~\"",
         "ENV.fetch(\"DB_PASSWORD\") { \"~\" }",
         "password: str = Field(default=\"~\")",
+        "secret = os.getenv(\"JWT\", \"~\")",
+        "public string ApiKey { get; set; } = \"~\";",
+        "char password[] = \"~\";",
+        "var apiKey string = \"~\"",
         "source.setPassword(\"~\");",
         "requests.get(url, auth=(\"deploy\", \"~\"))",
         "var jwtSecret = []byte(\"~\")",
