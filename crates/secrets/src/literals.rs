@@ -82,7 +82,7 @@ pub(crate) fn skip_annotations(text: &[u8], mut at: usize) -> usize {
         let end = run_end(text, at, 24, |b| b > b' ');
         let is_annotation = match part(text, at..end) {
             b"(string)" | b"!!str" | b"!!binary" | [b'0'..=b'9', b')'] | [b'0'..=b'9', _, b')'] => true,
-            [b'&', b'a'..=b'z', ..] => !matches!(byte(text, end + 1), b'=' | b'{' | b'#' | b'/' | 0..=b' '),
+            [b'&', b'a'..=b'z', ..] => !matches!(byte(text, end + 1), b'=' | b'{' | b'#' | 0..=b' '),
             word => word.starts_with(b"(len=") || word.starts_with(b"string("),
         };
         if !is_annotation || byte(text, end) != b' ' {

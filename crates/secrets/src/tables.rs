@@ -102,7 +102,7 @@ impl Row {
         // pandas has no heading over its index.
         let has_index =
             self.cells.first().is_some_and(|first| part(text, first.clone()).iter().all(u8::is_ascii_digit));
-        if has_index && self.cells.len() == headings.cells.len() + 1 && byte(text, headings.start) == b' ' {
+        if has_index && self.cells.len() == headings.cells.len() + 1 && byte(text, headings.start + 1) == b' ' {
             return self.cells.get(column + 1).cloned();
         }
         let place = |row: &Self, cell: &Range<usize>| {

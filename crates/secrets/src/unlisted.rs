@@ -24,12 +24,18 @@ const ID_PREFIXES: &str =
 pub(crate) fn find(search: &mut Search) {
     let text = search.text;
     let is_body = |b: u8| ((b | 0x20).wrapping_sub(b'a') < 26) | (b.wrapping_sub(b'0') < 10);
+    let mut listed: Vec<_> =
+        search.findings.iter().filter(|found| found.certain).map(|found| found.range.clone()).collect();
+    listed.sort_by_key(|range| range.end);
+    let is_listed = |start: usize| {
+        listed.get(listed.partition_point(|range| range.end <= start)).is_some_and(|range| range.start <= start)
+    };
     // Every long run covers one of these probes whole, and a probe is tested without a branch for each byte.
     let mut at = 0;
     while let Some(probe) = rest(text, at).first_chunk::<PROBE>() {
         if probe.iter().fold(true, |all, &b| all & is_body(b)) {
             let (start, end) = (run_start(text, at, SHORTEST_BODY, is_body), run_end(text, at, usize::MAX, is_body));
-            if end - start >= SHORTEST_BODY {
+            if end - start >= SHORTEST_BODY && !is_listed(start) {
                 examine(search, start, end);
             }
             at = end;
