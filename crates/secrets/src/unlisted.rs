@@ -2,6 +2,7 @@
 
 use crate::Kind;
 use crate::alphabet::{before, begins_word, byte, is_base64, is_url_safe, part, rest, run_end, run_start};
+use crate::index::markers_at;
 use crate::randomness::{is_mixed_case, is_random};
 use crate::search::Search;
 use crate::stand_ins::is_stand_in;
@@ -61,7 +62,13 @@ fn examine(search: &mut Search, start: usize, end: usize) {
     let words = || part(text, first..start - 1).split(|&b| b == b'_');
     // After `-` or `/`, the prefix is a part of some encoded text or of a file's name.
     let is_inside = b"-/.+".contains(&before(text, first)) || part(text, 0..first).ends_with(b"sha256=");
-    if is_inside || !begins_word(text, first) || words().any(|word| word.len() < 2 || is_among!(word, ID_PREFIXES)) {
+    // UTF-16 read in the wrong byte order puts a stray letter before a listed marker.
+    let is_shifted = markers_at(rest(text, first + 1)).any(|marker| marker.text().len() > 3);
+    if is_inside
+        || is_shifted
+        || !begins_word(text, first)
+        || words().any(|word| word.len() < 2 || is_among!(word, ID_PREFIXES))
+    {
         return;
     }
     let is_explained = is_among!(words().next().unwrap_or_default(), KEY_PREFIXES)
