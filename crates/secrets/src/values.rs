@@ -55,11 +55,11 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
         Style::Inline => looks_random(),
     };
     let is_unquoted = matches!(style, Style::Line | Style::Pair | Style::Inline);
+    let is_expression = || is_call(value) || (is_unquoted && is_code(value, style, is_password));
     is_candidate
-        && !(is_unquoted && is_code(value, style, is_password))
+        && !is_expression()
         && !is_stand_in(value)
         && !is_location(value)
-        && !is_call(value)
         && (is_password || !is_pattern(value))
         && (style == Style::Data || !is_version(value))
 }
