@@ -44,7 +44,10 @@ fn assert_found(lengths: &[usize], layouts: &[&str]) {
             PREFIXES.iter().find_map(|prefix| {
                 let number =
                     |(at, line): (usize, &str)| format!("{}{line}\n", prefix.replace('#', &(at + 8).to_string()));
-                misread(&layout.lines().enumerate().map(number).collect::<String>(), &random.text(ALNUM, lengths[0]))
+                misread(
+                    &layout.lines().enumerate().map(number).collect::<String>(),
+                    &random.text(ALNUM, *lengths.first()?),
+                )
             })
         }));
     }
