@@ -22,14 +22,16 @@ mod copilot;
 mod dialect;
 mod gemini;
 mod received;
+mod transcripts;
 
 pub use claude::Claude;
 pub use codex::CODEX;
 pub use copilot::COPILOT;
 pub use dialect::Dialect;
 pub use gemini::GEMINI;
-use hookgate_model::Agent;
+use hookgate_model::{Agent, Request};
 pub use received::Received;
+pub use transcripts::written_by_model;
 
 /// Every agent. The first is the one that is meant where none is named.
 pub const ALL: &[&dyn Agent] = &[&Claude, &CODEX, &COPILOT, &GEMINI];
@@ -44,4 +46,9 @@ pub fn parse(name: &str) -> Result<&'static dyn Agent, String> {
         let names: Vec<_> = ALL.iter().map(|agent| agent.name()).collect();
         format!("there is no agent `{}`; the agents are {}", name.escape_debug(), names.join(", "))
     })
+}
+
+/// The folder that the project is to be looked for from. The model must not move that by running a call elsewhere.
+pub fn session_folder<'a>(request: &Request<'a>) -> Option<&'a str> {
+    request.payload.fields().get(dialect::SESSION_FOLDER).and_then(|folder| folder.as_str()).or(request.cwd)
 }

@@ -6,6 +6,7 @@
 //! ```
 #![allow(clippy::unwrap_used, reason = "test support: it fails by panicking")]
 
+pub mod dialects;
 mod incidents;
 mod outputs;
 

@@ -10,9 +10,11 @@ impl Entry {
         self.enforced && self.verdict == Some(Verdict::Deny)
     }
 
-    /// Whether its `exposures` were kept from the model. A refusal just after a tool has run holds nothing back.
+    /// Whether its `exposures` were kept from the model. In Claude Code, a refusal just after a tool has run holds nothing
+    /// back. The other clients show it in place of the result.
     pub fn stopped_its_secrets(&self) -> bool {
-        self.refused() && !["PostToolUse", "PostToolUseFailure"].contains(&self.event.as_str())
+        let is_after_the_call = ["PostToolUse", "PostToolUseFailure"].contains(&self.event.as_str());
+        self.refused() && (!is_after_the_call || self.agent() != Some("claude"))
     }
 
     /// Whether this only repeats the verdict that `PreToolUse` gave on the same call.

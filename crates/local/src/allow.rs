@@ -126,8 +126,10 @@ pub(crate) fn record_note(machine: &Machine, matches: &[RuleMatch], note: Entry)
 /// Whether an agent's session has started this process.
 pub fn is_run_by_agent() -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let in_agents_shell =
+        ["AI_AGENT", "CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID", "GEMINI_CLI"];
     // An editor's extension sets `CLAUDECODE` in the user's own terminal too.
-    is_set("AI_AGENT") || is_set("CLAUDE_CODE_CHILD_SESSION") || (is_set("CLAUDECODE") && !io::stdin().is_terminal())
+    in_agents_shell.into_iter().any(is_set) || (is_set("CLAUDECODE") && !io::stdin().is_terminal())
 }
 
 /// The gate refuses this command where it can see it. This stops a program of the agent's that the gate cannot read.

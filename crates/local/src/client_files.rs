@@ -12,7 +12,7 @@ use crate::machine::{Machine, current_project};
 use crate::output_files::read_regular;
 
 /// The machine is looked at only if a payload needs it.
-pub(crate) struct LocalClientFiles<'a>(pub &'a dyn Fn() -> &'a Machine);
+pub struct LocalClientFiles<'a>(pub &'a dyn Fn() -> &'a Machine);
 
 impl ClientFiles for LocalClientFiles<'_> {
     fn is_missing(&self, path: &str) -> bool {

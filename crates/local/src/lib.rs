@@ -25,7 +25,7 @@
 pub mod allow;
 pub mod approvals;
 pub mod checked_client;
-mod client_files;
+pub mod client_files;
 pub mod grant_files;
 mod history;
 pub mod hook;

@@ -92,8 +92,21 @@ impl Machine {
             .with_environment(Environment::Process)
             .with_user(&self.account.name)
             .with_temp_dirs(temp_dirs())
-            .with_own_paths(own.chain(given).map(text))
+            .with_own_paths(own.chain(given).chain(moved_settings()).map(text))
     }
+}
+
+/// The clients' settings, where a variable has moved them from the folders that the packs know.
+fn moved_settings() -> impl Iterator<Item = PathBuf> {
+    let places = [
+        ("CODEX_HOME", "config.toml hooks.json"),
+        ("COPILOT_HOME", "settings.json config.json hooks"),
+        ("GEMINI_CLI_HOME", ".gemini/settings.json .gemini/trustedFolders.json"),
+    ];
+    let absolute = |variable| env::var_os(variable).and_then(|value| path::absolute(value).ok());
+    let folders = places.into_iter().filter_map(move |(variable, files)| Some((absolute(variable)?, files)));
+    let files = ["GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"].into_iter().filter_map(absolute);
+    folders.flat_map(|(folder, files)| files.split(' ').map(move |file| folder.join(file))).chain(files)
 }
 
 /// The project that the client names, else the nearest folder above `cwd` that has a policy or a repository, else `cwd`.

@@ -39,19 +39,31 @@ pub enum PatchError {
     UnknownHeader(usize),
     #[error("line {0} of the patch could be context or a file's header, so choose other lines of context")]
     IndentedHeader(usize),
+    #[error("the path on line {0} of the patch has white space around it")]
+    SpaceInPath(usize),
+    #[error("line {0} of the patch has another kind of line break inside it")]
+    InnerBreak(usize),
 }
 
 pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>, PatchError> {
     let mut files: Vec<FilePatch<'_>> = Vec::new();
     let mut has_ended = false;
     for (line, number) in patch.lines().zip(1..) {
+        if has_inner_break(line) {
+            return Err(PatchError::InnerBreak(number));
+        }
         let change = files.last_mut().filter(|_| !has_ended).map(|file| &mut file.change);
-        let is_context = line.starts_with(char::is_whitespace) && matches!(change, Some(Change::Update { .. }));
-        let marker = line.trim().strip_prefix("***").map(str::trim_start);
-        let header = marker.and_then(|marker| marker.split_once(':')).map(|(name, path)| (name, path.trim()));
+        let is_context = line.starts_with(is_space) && matches!(change, Some(Change::Update { .. }));
+        let marker = line.trim_start_matches(is_space).strip_prefix("***").map(str::trim);
+        let header = marker.and_then(|marker| marker.split_once(':'));
+        let header = header.map(|(name, path)| (name, path.strip_prefix(' ').unwrap_or(path)));
         match (header, change) {
             (Some(("Add File" | "Delete File" | "Update File" | "Move to", _)), _) if is_context => {
                 return Err(PatchError::IndentedHeader(number));
+            }
+            // One client would trim such a path, and another would not.
+            (Some((_, path)), _) if !is_context && path.trim_matches(is_space) != path => {
+                return Err(PatchError::SpaceInPath(number));
             }
             (Some((name @ ("Add File" | "Delete File" | "Update File"), path)), _) if !path.is_empty() => {
                 let change = match name {
@@ -78,6 +90,17 @@ pub fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>, PatchError> {
         }
     }
     if files.is_empty() { Err(PatchError::NoFile) } else { Ok(files) }
+}
+
+/// Copilot ends a line at a carriage return, and Codex does not. Rarer breaks count only before what may be a header.
+fn has_inner_break(line: &str) -> bool {
+    let mut rest = line.split(['\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}']).skip(1);
+    line.contains('\r') || rest.any(|part| part.trim_start_matches(is_space).starts_with("***"))
+}
+
+/// JavaScript counts U+FEFF too.
+const fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
 }
 
 fn add_line(hunks: &mut Vec<Hunk>, line: &str) {

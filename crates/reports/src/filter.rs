@@ -16,6 +16,8 @@ pub struct Filter {
     pub session: Option<String>,
     /// A session whose records are left out.
     pub except_session: Option<String>,
+    /// The name of a coding agent.
+    pub agent: Option<String>,
     /// A name or a glob, as are `tool` and `rule`.
     pub event: Option<String>,
     pub tool: Option<String>,
@@ -82,6 +84,7 @@ impl Filter {
         };
         self.session.as_ref().is_none_or(|start| entry.session_id.as_ref().is_some_and(|id| id.starts_with(start)))
             && (self.except_session.is_none() || entry.session_id != self.except_session)
+            && self.agent.as_deref().is_none_or(|agent| entry.agent() == Some(agent))
             && named(&self.event, Some(&entry.event))
             && named(&self.tool, entry.tool.as_deref())
             && self.rule.as_ref().is_none_or(|glob| entry.rules_fired().any(|rule| name_matches(glob, rule)))

@@ -35,6 +35,8 @@ pub struct StatsBuilder {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Stats {
     pub total: Counts,
+    /// By the name of each agent that has records.
+    pub agents: BTreeMap<String, Counts>,
     /// The days that have records.
     pub days: Vec<Day>,
     pub interruptions_per_day: f64,
@@ -97,6 +99,9 @@ impl StatsBuilder {
         let interrupts = interrupts(entry) && call_id(entry).is_none_or(|call| self.interrupted_calls.insert(call));
         self.stats.total.add(entry, interrupts);
         self.days.entry(self.zone.to_datetime(*time).date()).or_default().add(entry, interrupts);
+        if let Some(agent) = entry.agent() {
+            self.stats.agents.entry(agent.to_owned()).or_default().add(entry, interrupts);
+        }
         self.add_rules(entry, interrupts);
         self.prompts.add(entry, || entry.rules.clone());
         self.add_secrets(entry);

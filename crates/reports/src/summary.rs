@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
+use hookgate_agents::Claude;
 use hookgate_ledger::Entry;
+use hookgate_model::Agent;
 
 /// The short descriptions of an [`Entry`].
 pub trait Summary {
@@ -31,6 +33,7 @@ impl Summary for Entry {
         struct Payload<'a> {
             #[serde(borrow)]
             tool_input: Input<'a>,
+            other_calls: Option<serde::de::IgnoredAny>,
         }
         #[derive(serde::Deserialize)]
         struct Input<'a> {
@@ -38,7 +41,9 @@ impl Summary for Entry {
             command: Cow<'a, str>,
         }
         let payload = self.content.as_ref().map(|content| content.payload.as_json());
-        if let Some(payload) = payload.and_then(|json| serde_json::from_str::<Payload>(json).ok()) {
+        let payload = payload.and_then(|json| serde_json::from_str::<Payload>(json).ok());
+        // Of several files, the one that decided says more than the first.
+        if let Some(payload) = payload.filter(|payload| payload.other_calls.is_none() || self.actions().is_empty()) {
             return Some(payload.tool_input.command);
         }
         let deciding = self.actions().iter().rev().max_by_key(|action| action.verdict);
@@ -50,6 +55,7 @@ impl Summary for Entry {
     fn remarks(&self) -> Vec<String> {
         let objects = self.verdict.is_some_and(|verdict| verdict.objects());
         let remarks = [
+            self.agent.clone().filter(|agent| agent != Claude.name()),
             (!self.rules.is_empty()).then(|| self.rules.join(", ")),
             self.fault.clone(),
             (objects && !self.enforced).then(|| "not enforced".into()),

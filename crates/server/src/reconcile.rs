@@ -51,13 +51,15 @@ const SELECT: &str = "SELECT c.id, host_id, h.name AS host, who AS \"user\", ses
 
 /// Settles a host's pending calls. One with no record is ungoverned if it was reported before `complete_before`.
 pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Option<Moment>) -> Result<()> {
-    // Gateways reuse tool-use ids across sessions; a client can also be set to leave the session out.
+    // Gateways reuse tool-use ids across sessions; a client can also be set to leave the session out. Codex reports a
+    // subagent's call under the subagent's id.
     let sql = "UPDATE calls SET state = COALESCE(
             (SELECT CASE MAX(CASE WHEN verdict = 'deny' THEN enforced ELSE 0 END)
                     WHEN 1 THEN 'despite-deny' WHEN 0 THEN 'governed' END
              FROM records r
              WHERE r.host_id = calls.host_id AND r.tool_use_id = calls.tool_use_id
-               AND r.rewrites IS NULL AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session)),
+               AND r.rewrites IS NULL AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session
+                 OR (r.agent = 'codex' AND r.line LIKE '%\"agent_id\":\"' || calls.session || '\"%'))),
             CASE WHEN received < $2 THEN 'no-decision' ELSE 'pending' END)
         WHERE host_id = $1 AND state = 'pending'";
     let gate = hookgate_model::Event::PreToolUse;

@@ -72,6 +72,8 @@ impl Arguments<'_, '_> {
             self.whole.has("query sql execute exec run db database migration postgres mysql sqlite supabase");
         if key.has("sql statement") || (key.has("query") && is_database && !self.tool.has("search find docs")) {
             self.out.sql(text);
+        } else if self.tool.has("apply patch") && text.trim_start().starts_with(hookgate_model::patch::BEGIN) {
+            Interpreter::new(self.out, &self.cwd).apply_patch(text);
         } else if key.has("patch diff") && self.tool.has("apply patch") && text.contains('\n') {
             Interpreter::new(self.out, &self.cwd).patch(text);
         } else if key.has("glob include") && self.tool.has("grep read") && !text.starts_with('!') {

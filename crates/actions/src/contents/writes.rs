@@ -15,7 +15,8 @@ use crate::action::Access;
 use crate::{Action, EffectKind, Marked, Run, marks, paths};
 
 /// Programs that put parts of their arguments into the files that they write.
-const EDITORS: &str = "sed sd awk jq jaq gojq yq tomlq ed ex vi vim patch set-content add-content out-file new-item";
+const EDITORS: &str =
+    "sed sd awk jq jaq gojq yq tomlq ed ex vi vim patch apply_patch set-content add-content out-file new-item";
 /// Programs whose inline code may do so.
 const INTERPRETERS: &str = "python node perl ruby php bun deno";
 /// Files of one call whose work tree is looked at.

@@ -30,6 +30,7 @@ impl Interpreter<'_, '_> {
                 Role::Shell => self.script(Input::Shell, value, &[], input),
                 Role::Sql if self.is_scratch_database(invocation, value) => Marked::unknown(),
                 Role::Sql => self.script(Input::Sql, value, &[], input),
+                Role::ApplyPatch => self.script(Input::ApplyPatch, value, &[], input),
                 // A file of SQL that the command itself has written.
                 Role::Inspect if invocation.input() == Some(Input::Sql) => {
                     self.contents(value).into_iter().for_each(|sql| self.out.sql(&marks::unglobbed(&sql)));
@@ -162,6 +163,10 @@ impl Interpreter<'_, '_> {
             Input::Code => inline::follow(self, code, arguments, input),
             Input::Patch => {
                 self.patch(code);
+                Marked::default()
+            }
+            Input::ApplyPatch => {
+                self.apply_patch(code);
                 Marked::default()
             }
             Input::Sql | Input::Operands => {

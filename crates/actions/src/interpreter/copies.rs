@@ -1,10 +1,12 @@
 //! Copies, moves, links, archives and patches: what they write is not spelt out in their arguments.
 
+use hookgate_model::patch::{self, Change, FilePatch, PatchError};
+
 use super::Interpreter;
 use crate::action::Access;
 use crate::marked::{Marked, marked};
 use crate::programs::{Invocation, Role};
-use crate::{Action, FileKind, marks, paths, urls};
+use crate::{Action, FileKind, UnknownKind, marks, paths, urls};
 
 /// How far back a test such as `[ -f .env ] ||` is looked for.
 const RECENT_ACTIONS: usize = 8;
@@ -131,6 +133,29 @@ impl Interpreter<'_, '_> {
             "tar" if invocation.has("--extract") && !invocation.has("--to-stdout") => self.fill("."),
             "unzip" if !invocation.has("-p|-c|-l") => self.fill(invocation.values("-d").next().unwrap_or(".")),
             _ => {}
+        }
+    }
+
+    /// The files that a patch for `apply_patch` changes.
+    pub fn apply_patch(&mut self, text: &str) {
+        let files = patch::parse(text);
+        // Text that is only known when the command runs may name any file.
+        if text.contains(marks::is_hole) || files.as_ref().is_err_and(|error| *error != PatchError::NoFile) {
+            self.out.unknown(UnknownKind::Code, "the patch for apply_patch");
+        }
+        for FilePatch { path, change } in files.into_iter().flatten() {
+            let (access, moved_to) = match change {
+                Change::Delete => (Access::Delete, None),
+                Change::Update { moved_to: Some(destination), .. } => (Access::Move, Some(destination)),
+                Change::Add(_) | Change::Update { .. } => (Access::Overwrite, None),
+            };
+            let cwd = self.cwd();
+            for (path, access) in [(path, access)].into_iter().chain(moved_to.map(|path| (path, Access::Overwrite))) {
+                self.out.file(&cwd, path, access, false);
+                if path.starts_with('~') {
+                    self.out.tool_file(&cwd, path, access, false);
+                }
+            }
         }
     }
 

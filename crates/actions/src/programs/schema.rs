@@ -75,6 +75,7 @@ pub enum Input {
     Code,
     Sql,
     Patch,
+    ApplyPatch,
     Operands,
 }
 
@@ -122,6 +123,7 @@ pub enum Role {
     SshOption,
     Helper,
     Sql,
+    ApplyPatch,
     Code,
     Shell,
     Command,

@@ -16,10 +16,13 @@ use crate::claude::{self, Claude};
 
 pub(crate) type Fields = Map<String, Value>;
 
+/// The key of the session's working folder, where a call runs in another.
+pub(crate) const SESSION_FOLDER: &str = "workspace_cwd";
+
 /// Those that every payload may have. `client_tool` is the client's own name for the tool.
 const COMMON_FIELDS: FieldNames = FieldNames::new(
     "hook_event_name session_id prompt_id agent_id transcript_path cwd permission_mode agent_type model client_tool \
-     patch_action other_calls",
+     patch_action other_calls workspace_cwd",
     "hunks",
 );
 

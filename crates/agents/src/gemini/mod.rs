@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::claude::prompts;
 use crate::dialect::reply::{self, Said};
-use crate::dialect::{Dialect, Fields, rename};
+use crate::dialect::{Dialect, Fields, SESSION_FOLDER, rename};
 
 pub const GEMINI: Dialect = Dialect {
     name: "gemini",
@@ -55,7 +55,8 @@ fn fields(fields: &mut Fields, _: &dyn ClientFiles) -> Result<(), RequestError> 
         None | Some(Value::Null) => {}
         Some(Value::String(folder)) => {
             let folder = tools::resolved(fields.get("cwd").and_then(Value::as_str).unwrap_or_default(), folder);
-            fields.insert("cwd".to_owned(), folder.into());
+            let sessions = fields.insert("cwd".to_owned(), folder.into());
+            fields.extend(sessions.map(|folder| (SESSION_FOLDER.to_owned(), folder)));
         }
         Some(_) => return Err(RequestError::KeyType { tool: tools::SHELL, key: "dir_path", expected: "text" }),
     }

@@ -10,7 +10,7 @@ use crate::dialect::calls::{MAX_CALLS, Sent, Translated};
 pub(super) const SHELL: &str = "run_shell_command";
 
 const TOOLS: &str = "
-    run_shell_command Bash command description is_background>run_in_background
+    run_shell_command Bash command description is_background>run_in_background additional_permissions>dangerouslyDisableSandbox
     read_file Read file_path start_line>offset
     replace Edit file_path old_string new_string allow_multiple>replace_all
     write_file Write file_path content
@@ -58,9 +58,10 @@ pub(super) fn calls(mut sent: Sent<'_>) -> Result<Vec<Translated>, RequestError>
         }
         "ReadMcpResourceTool" => {
             // The client looks for the resource on every server, unless the address starts with the name of one.
-            let server = call.text("uri").and_then(|uri| uri.split_once(':')).map_or("", |(server, _)| server);
-            call.set("server", server.to_owned());
-            return Ok(vec![call]);
+            let uri = call.text("uri").unwrap_or_default().to_owned();
+            let (server, rest) = uri.split_once(':').unwrap_or_default();
+            call.set("server", server);
+            return call.for_each("uri", rest.contains(':').then(|| rest.to_owned()).into_iter().collect());
         }
         "Edit" => check_is_there(&call, &sent).map(|()| "file_path")?,
         "Read" | "Write" => "file_path",

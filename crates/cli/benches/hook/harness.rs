@@ -74,7 +74,7 @@ impl Bench {
     pub fn command(&self, words: &[OsString], input: &Path) -> Command {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).env_clear().env("HOME", self.path("")).env("PATH", env::var_os("PATH").unwrap());
-        command.env("CLAUDE_PROJECT_DIR", self.path("app"));
+        command.env("CLAUDE_PROJECT_DIR", self.path("app")).current_dir(self.path("app"));
         command.stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }

@@ -11,8 +11,9 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, thread};
 
+use hookgate_corpus::dialects;
 use nix::sys::resource::{UsageWho, getrusage};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::harness::{Bench, Contender, HOOKGATE};
 
@@ -44,6 +45,23 @@ impl Bench {
         ];
         let tools = tools.map(|(tool, input)| self.event(tool, json!({ "tool_name": tool, "tool_input": input })));
         COMMANDS.iter().enumerate().map(|(n, command)| self.bash(&n.to_string(), command)).chain(tools).collect()
+    }
+
+    /// The same mix as each other client sends it.
+    fn dialects(&self, mix: &[PathBuf]) {
+        let cwd = self.path("app");
+        for agent in dialects::AGENTS {
+            let translate = |(n, input): (usize, &PathBuf)| {
+                let call: Value = serde_json::from_slice(&fs::read(input).unwrap()).unwrap();
+                let sent =
+                    dialects::translated(agent, cwd.to_str()?, call["tool_name"].as_str()?, &call["tool_input"])?;
+                Some(self.write(&format!("{agent}-{n}.json"), &sent.payload.to_string()))
+            };
+            let inputs: Vec<_> = mix.iter().enumerate().filter_map(translate).collect();
+            let mut hookgate = self.hookgate(&format!("hookgate --agent {agent}"), None);
+            hookgate.words.extend(["--agent".into(), agent.into()]);
+            self.compare(&format!("The mix of calls from {agent}"), vec![hookgate], &inputs, 100);
+        }
     }
 
     /// Output with nothing to change in it, which is what nearly every call has.
@@ -175,6 +193,7 @@ fn main() {
     fs::set_permissions(bench.path("hookgate"), fs::metadata(HOOKGATE).unwrap().permissions()).unwrap();
     installed.words[0] = bench.path("hookgate").into();
     bench.compare("A mix of calls", vec![localised, standard(), installed, large], &mix, 100);
+    bench.dialects(&mix);
     if !peers().is_empty() {
         let contenders = [standard()].into_iter().chain(peers()).collect();
         bench.compare("Its Bash calls, beside peers", contenders, &mix[..COMMANDS.len()], 10);

@@ -8,6 +8,7 @@ use anyhow::{Context as _, bail};
 use hookgate_agents::claude::{Claude, ToolUse};
 use hookgate_gate::{Context, FAULT, Judgement, decide, how_to_make_an_exception};
 use hookgate_ledger::{RecordId, Timestamp, printable};
+use hookgate_local::client_files::LocalClientFiles;
 use hookgate_local::grant_files::GrantFiles;
 use hookgate_local::machine::{Machine, current_project};
 use hookgate_local::output_files::OutputFiles;
@@ -36,6 +37,9 @@ pub struct Args {
     /// The tool's input
     #[arg(long, value_name = "JSON", requires = "tool")]
     input: Option<String>,
+    /// The agent that makes the call: claude, codex, copilot or gemini. --tool then also takes its own tools' names
+    #[arg(long, value_name = "NAME", default_value = "claude", value_parser = hookgate_agents::parse)]
+    agent: &'static dyn Agent,
     /// The managed policy, in place of the machine's
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -87,12 +91,12 @@ struct AfterTrial {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let payload = payload(args)?;
-    let request = &Claude.decode(&payload, Delivery::default());
+    let (machine, project) = (Machine::new(args.policy.clone(), args.state_dir.clone()), current_project());
+    let payload = in_canonical_names(args, payload(args)?, &machine);
+    let request = &args.agent.decode(&payload, Delivery { registered: Some(Event::PreToolUse.name()), client: None });
     if let Some(error) = &request.error {
         bail!("{error}");
     }
-    let (machine, project) = (Machine::new(args.policy.clone(), args.state_dir.clone()), current_project());
     let policy = machine.policy_for_gate(project.as_deref())?;
     let host = machine.host(project.as_deref(), Some(&policy));
     let store = &OutputFiles { ledger: machine.ledger(None), request };
@@ -117,6 +121,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let notice = outcome.answer.notices.first().filter(|_| !report.verdict.objects()).cloned();
     if args.json { terminal::print_json(&report) } else { print(&report, way_out.or(notice)) }?;
     Ok(terminal::exit_code(!report.verdict.objects()))
+}
+
+fn in_canonical_names(args: &Args, payload: Payload, machine: &Machine) -> Payload {
+    let is_canonical = |tool: &str| Claude.tool(tool).is_some() || tool.starts_with("mcp__");
+    if args.agent.name() == Claude.name() || args.tool.as_deref().is_none_or(is_canonical) {
+        return payload;
+    }
+    let mut fields = payload.into_fields();
+    fields.shift_remove("hook_event_name");
+    args.agent.translate(fields.into(), Some(Event::PreToolUse.name()), &LocalClientFiles(&|| machine))
 }
 
 fn payload(args: &Args) -> anyhow::Result<Payload> {

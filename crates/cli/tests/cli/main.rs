@@ -1,6 +1,7 @@
 //! Black-box tests of the binary, each in a scratch folder.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod agents;
 mod audit;
 mod check;
 #[cfg(unix)]

@@ -5,6 +5,7 @@ mod answers;
 #[cfg(unix)]
 mod contents;
 #[cfg(unix)]
+mod dialects;
 mod facts;
 mod layers;
 mod prompts;

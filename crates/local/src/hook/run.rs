@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use hookgate_agents::{CODEX, Claude, Received};
+use hookgate_agents::{CODEX, Claude, Received, session_folder};
 use hookgate_gate::{Context, Fault, NoGrants, Outcome, decide, withheld};
 use hookgate_ledger::{Entry, Ledger, NoteKind, RecordId, Timestamp};
 use hookgate_model::{Agent, Answer, Event, MAX_EVENT_BYTES, NoClientFiles, Payload, Reply, Request};
@@ -208,7 +208,11 @@ fn is_claude(request: &Request<'_>) -> bool {
 /// Codex names no project, and its `cwd` is wherever the model asks for a command to run. It starts the hook in the
 /// session's own folder.
 fn project(request: &Request<'_>) -> Option<PathBuf> {
-    if request.agent.name() == CODEX.name() { current_project() } else { project_of(request.cwd.map(Path::new)) }
+    if request.agent.name() == CODEX.name() {
+        current_project()
+    } else {
+        project_of(session_folder(request).map(Path::new))
+    }
 }
 
 /// A fault is also told on stderr, which is its only trace where the event's fault reply is neutral.

@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use hookgate_agents::claude::transcript::{subagents_folder, written_by_model};
-use hookgate_model::texts_in;
+use hookgate_agents::claude::transcript::subagents_folder;
+use hookgate_agents::written_by_model;
 use hookgate_secrets::Needles;
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ fn search_end(transcript: &Path, max_bytes: u64, needles: &mut Needles) -> Optio
     file.take(max_bytes).read_to_end(&mut bytes).ok()?;
     for line in bytes.split(|&b| b == b'\n') {
         let entry = needles.occur_in(line).then(|| serde_json::from_slice::<Value>(line).ok()).flatten();
-        for text in entry.as_ref().and_then(written_by_model).into_iter().flat_map(texts_in) {
+        for text in entry.iter().flat_map(written_by_model) {
             needles.search(text.as_bytes());
         }
     }

@@ -23,6 +23,7 @@ pub fn to_cef(record: &Record) -> String {
         ("externalId", 40, record.id.to_string()),
         ("dvchost", 100, entry.host.clone()),
         ("suser", 1023, entry.user.clone()),
+        ("sourceServiceName", 1023, entry.agent().unwrap_or_default().into()),
         ("cat", 1023, entry.class.clone()),
         ("act", 63, entry.outcome().into()),
         ("destinationServiceName", 1023, entry.tool.clone().unwrap_or_default()),

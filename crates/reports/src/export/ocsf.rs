@@ -54,7 +54,7 @@ pub fn to_ocsf(record: &Record) -> String {
             "log_version": FORMAT_VERSION.to_string(),
         },
         "actor": {
-            "app_name": "Claude Code",
+            "app_name": entry.agent().map(|name| hookgate_agents::named(name).map_or(name, |agent| agent.title())),
             "user": { "name": entry.user },
             "session": entry.session_id.as_ref().map(|id| json!({ "uid": id })),
         },

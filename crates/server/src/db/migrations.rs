@@ -10,6 +10,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (3, include_str!("../../migrations/003.sql")),
     (4, include_str!("../../migrations/004.sql")),
     (6, include_str!("../../migrations/006.sql")),
+    (7, include_str!("../../migrations/007.sql")),
 ];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {

@@ -53,6 +53,8 @@ pub struct DecisionRow {
     pub host: String,
     pub user: String,
     pub time: Moment,
+    /// The coding agent. A note has none.
+    pub agent: Option<String>,
     pub event: String,
     pub tool: String,
     pub outcome: &'static str,
@@ -77,6 +79,7 @@ impl Stored {
         let (rewrites, missing_content, Record { time, entry, .. }) =
             (self.rewrites, self.missing_content(&record), record);
         let (outcome, subject) = (entry.outcome(), clip_cell(&entry.subject().unwrap_or_default()).to_owned());
+        let agent = entry.agent().map(str::to_owned);
         let Entry { host, user, event, tool, enforced, rules, .. } = entry;
         let (id, host_id, time, tool) = (self.id, self.host_id, time.into(), tool.unwrap_or_default());
         Ok(DecisionRow {
@@ -85,6 +88,7 @@ impl Stored {
             host,
             user,
             time,
+            agent,
             event,
             tool,
             outcome,

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hookgate_model::Verdict;
+use hookgate_model::{Agent, Verdict};
 use hookgate_reports::as_recorded;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -29,6 +29,8 @@ const OBJECTED: &str = "verdict IN ('ask', 'deny')";
 pub struct Filter {
     pub host: Option<i64>,
     pub user: Option<String>,
+    /// claude, codex, copilot or gemini.
+    pub agent: Option<String>,
     pub session: Option<String>,
     pub event: Option<String>,
     pub tool: Option<String>,
@@ -96,6 +98,7 @@ pub fn scan(
     mut visit: impl FnMut(Stored) -> Result<()>,
 ) -> Result<Option<i64>, Failure> {
     let (deadline, since) = (Instant::now() + time, moment_of(filter.since.as_deref())?);
+    let agent = filter.agent.as_deref().map(hookgate_agents::parse).transpose().map_err(Failure::bad_request)?;
     let indexed = indexed_part(conn, filter)?;
     let mut conditions = Conditions::default();
     conditions
@@ -104,6 +107,7 @@ pub fn scan(
         .and(if filter.first_versions { "rewrites IS NULL" } else { "1 = 1" })
         .and_given("has_content = ?", filter.with_content.then_some(true))
         .and_given("account = ?", filter.user.as_ref())
+        .and_given("COALESCE(agent, CASE WHEN event <> 'Note' THEN 'claude' END) = ?", agent.map(Agent::name))
         .and_given("session = ?", filter.session.as_ref())
         .and_given("event = ?", filter.event.as_ref())
         .and_given("tool = ?", filter.tool.as_ref())

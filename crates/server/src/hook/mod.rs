@@ -15,10 +15,10 @@ use axum::body::Bytes;
 use axum::http::Uri;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use hookgate_agents::Claude;
+use hookgate_agents::{Claude, Received};
 use hookgate_gate::{Context, FAULT, Fault, decide, withheld};
 use hookgate_ledger::{ChainId, Checkpoint, Entry, Line, RecordId, Timestamp, seal};
-use hookgate_model::{Agent, Answer, Delivery, Payload, Reply, Request, parse_json};
+use hookgate_model::{Agent, Answer, NoClientFiles, Payload, Reply, parse_json};
 use serde_json::Value;
 
 pub use self::policies::Policies;
@@ -49,7 +49,10 @@ struct Call<'a> {
 #[utoipa::path(
     post,
     path = "/hook/{event}",
-    params(("event" = String, Path, description = "The event that the hook is registered for")),
+    params(
+        ("event" = String, Path, description = "The event that the hook is registered for, by the client's name for it"),
+        ("agent" = Option<String>, Query, description = "claude, codex, copilot or gemini. Left out, it is claude"),
+    ),
     request_body = Object,
     responses((status = OK, body = Object))
 )]
@@ -83,7 +86,9 @@ fn attempt(call: &Call) -> Result<Option<Response>, Failure> {
         Ok(payload) => (payload, None),
         Err(error) => (Payload::default(), Some(Fault::from(error))),
     };
-    let request = &decode(call.uri, &payload);
+    let unreadable = agent_in(call.uri).err().map(Fault::Argument).or(unreadable);
+    let received = receive(call.uri, payload);
+    let request = &received.decode(None);
     let (host, id, original) = (surroundings::of(request), RecordId::random(), originals::Pending::default());
     let session = HttpSession {
         app,
@@ -126,23 +131,34 @@ fn append(conn: &mut Conn, caller: &Caller, id: RecordId, entry: &Entry, keep_co
 /// The event's fault reply, for a request that got no decision.
 pub fn fault(app: &App, uri: &Uri, body: &[u8], message: &str) -> Response {
     app.metrics.hook_faults.inc();
-    let payload = Payload::parse(body).unwrap_or_default();
-    let request = decode(uri, &payload);
+    let received = receive(uri, Payload::parse(body).unwrap_or_default());
+    let request = received.decode(None);
     let message = format!("{FAULT}{message}; try again, or tell whoever runs hookgate-server");
     let answer = Answer { tool_output: withheld(&request, None), ..Answer::for_fault(&request.event, &message) };
     response(request.agent.encode(&request.event, answer))
 }
 
-/// The URL ends in the name of the event that the hook is registered for.
-fn decode<'a>(uri: &Uri, payload: &'a Payload) -> Request<'a> {
+/// The URL's path ends in the name of the event that the hook is registered for.
+fn receive(uri: &Uri, payload: Payload) -> Received {
     let named = uri.path().strip_prefix("/hook").unwrap_or_default().trim_matches('/');
     let registered = if named.is_empty() { "no event" } else { named };
-    Claude.decode(payload, Delivery { registered: Some(registered), client: None })
+    Received::new(agent_in(uri).ok(), Some(registered), payload, &NoClientFiles)
+}
+
+fn agent_in(uri: &Uri) -> Result<&'static dyn Agent, String> {
+    let mut parameters: Vec<(String, String)> =
+        serde_urlencoded::from_str(uri.query().unwrap_or_default()).map_err(|error| error.to_string())?;
+    parameters.retain(|(name, _)| name == "agent");
+    match parameters.as_slice() {
+        [] => Ok(&Claude),
+        [(_, agent)] => hookgate_agents::parse(agent),
+        _ => Err("the hook's URL has `agent` twice".to_owned()),
+    }
 }
 
 /// HTTP has no exit code. An unknown event is refused by exit code, so here it gets `decision: block`.
 fn response(Reply { stdout, stderr, exit_code }: Reply) -> Response {
-    let body = match (exit_code != 0).then(|| parse_json(stdout.as_bytes())) {
+    let body = match (exit_code != 0).then(|| parse_json(if stdout.is_empty() { b"{}" } else { stdout.as_bytes() })) {
         Some(Ok(Value::Object(mut reply))) => {
             reply.extend([("decision".to_owned(), "block".into()), ("reason".to_owned(), stderr.trim_end().into())]);
             Value::Object(reply).to_string()

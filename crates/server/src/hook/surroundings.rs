@@ -1,11 +1,16 @@
 //! The client's home and project, as far as a payload shows them. The server's own disk has no part in a decision.
 
 use hookgate_actions::{EmptyFileSystem, HostMachine};
+use hookgate_agents::session_folder;
 use hookgate_model::Request;
 
+/// Where in a home the clients keep their transcripts.
+const TRANSCRIPT_FOLDERS: [&str; 3] = ["/.claude/projects/", "/.codex/sessions/", "/.gemini/tmp/"];
+
 pub fn of(request: &Request<'_>) -> HostMachine {
-    let [cwd, transcript] = [request.cwd, request.transcript].map(|path| path.unwrap_or_default().replace('\\', "/"));
-    let by_transcript = transcript.split_once("/.claude/projects/").map(|(home, _)| home);
+    let [cwd, transcript] =
+        [session_folder(request), request.transcript].map(|path| path.unwrap_or_default().replace('\\', "/"));
+    let by_transcript = TRANSCRIPT_FOLDERS.into_iter().find_map(|folder| Some(transcript.split_once(folder)?.0));
     let folder = transcript.rsplit_once("/projects/").and_then(|(_, rest)| rest.split('/').next());
     let project = folder.map_or(Some(cwd.as_str()), |folder| project_named(folder, &cwd));
     let homes: Vec<_> = by_transcript.into_iter().chain(usual_home(&cwd)).collect();

@@ -1,5 +1,6 @@
-//! Claude Code's OpenTelemetry logs and metrics: which calls ran, and what was used.
+//! The clients' OpenTelemetry logs and metrics: which calls ran, and what was used.
 
+mod calls;
 pub mod captures;
 pub mod otlp;
 pub mod usage;
@@ -71,16 +72,10 @@ impl<'a> Intake<'a> {
     /// Stores the calls that ran, and says whether there were any.
     fn calls(&mut self, events: &'a [Event]) -> Result<bool> {
         let (now, mut rows) = (Moment::now(), Vec::new());
-        for Event { name, time, attributes } in events {
-            // An accepted call counts even with no result, since it may have ended the client.
-            let ran = match name.as_str() {
-                "tool_decision" => attributes.text("decision") == "accept",
-                "tool_result" => ["decision", "decision_type"].iter().all(|key| attributes.text(key) != "reject"),
-                _ => false,
-            };
-            let [call, session, tool] =
-                ["tool_use_id", "session.id", "tool_name"].map(|key| optional_cell(attributes.text(key)));
-            if ran && call.is_some() {
+        for event @ Event { time, attributes, .. } in events {
+            let Some([call, session]) = calls::id_keys(event) else { continue };
+            let [call, session, tool] = [call, session, "tool_name"].map(|key| optional_cell(attributes.text(key)));
+            if call.is_some() {
                 let who = attributes.user(&self.sender.name);
                 rows.push(params![self.host_id, call, session, tool, who, *time, now, "pending"]);
             }

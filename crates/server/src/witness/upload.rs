@@ -234,17 +234,17 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
         let [session, call, tool] =
             [&entry.session_id, &entry.tool_use_id, &entry.tool].map(|text| text.as_deref().and_then(optional_cell));
         let (seq, event, rules) = (seq.cast_signed(), clip_cell(&entry.event), format!(" {} ", entry.rules.join(" ")));
-        let (account, enforced) = (&chain.account, entry.enforced);
+        let (account, enforced, agent) = (&chain.account, entry.enforced, entry.agent().and_then(optional_cell));
         #[rustfmt::skip]
         rows.push(params![
             host_id, chain.id, seq, time, now, account, session, call, event, tool, verdict, enforced, rules,
-            decision.is_some(), has_content, i64::try_from(line.len())?, line, rewrites
+            decision.is_some(), has_content, i64::try_from(line.len())?, line, rewrites, agent
         ]);
     }
     conn.lock(Lock::Records, Hold::Shared)?;
     conn.insert(
         "records (host_id, chain_id, seq, time, received, account, session, tool_use_id, event, tool, verdict, enforced,
-                  rules, decisive, has_content, bytes, line, rewrites)",
+                  rules, decisive, has_content, bytes, line, rewrites, agent)",
         &rows,
         "",
     )?;

@@ -30,6 +30,7 @@ macro_rules! on_both {
 mod access;
 mod accounts;
 mod acknowledging;
+mod agents;
 mod browser;
 mod command_line;
 mod connection;

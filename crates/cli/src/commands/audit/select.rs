@@ -2,7 +2,7 @@
 
 use hookgate_deploy::doctor::CANARY_SESSION;
 use hookgate_ledger::{Ledger, Record, Timestamp};
-use hookgate_model::Verdict;
+use hookgate_model::{Agent, Verdict};
 use hookgate_reports::{Filter, Period, Search};
 use jiff::ZonedDateTime;
 
@@ -21,6 +21,9 @@ pub struct Selection {
     /// A session id, or the start of one
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// claude, codex, copilot or gemini
+    #[arg(long, value_name = "NAME", value_parser = hookgate_agents::parse)]
+    agent: Option<&'static dyn Agent>,
     /// An event's name, or a glob
     #[arg(long, value_name = "GLOB")]
     event: Option<String>,
@@ -45,6 +48,7 @@ impl Selection {
             since: self.since,
             until: self.until,
             session: self.session.clone(),
+            agent: self.agent.map(|agent| agent.name().to_owned()),
             event: self.event.clone(),
             tool: self.tool.clone(),
             rule: self.rule.clone(),

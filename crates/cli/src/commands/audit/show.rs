@@ -63,9 +63,10 @@ fn heading(out: &mut impl Write, entry: &Entry) -> io::Result<()> {
     let name = printable(entry.tool.as_ref().unwrap_or(&entry.event));
     writeln!(out, "{HEADING}{name}{HEADING:#} {}", clipped(&entry.subject().unwrap_or_default(), VALUE_BYTES))?;
     field(out, "user", &format!("{} on {}", entry.user, entry.host))?;
+    field(out, "agent", entry.agent().unwrap_or_default())?;
     let known = [
         ("session", &entry.session_id),
-        ("agent", &entry.agent_type),
+        ("subagent", &entry.agent_type),
         ("prompt", &entry.prompt_id),
         ("call", &entry.tool_use_id),
         ("client", &entry.client_version),

@@ -68,6 +68,9 @@ fn print_days(out: &mut impl Write, stats: &Stats, limit: usize) -> io::Result<(
         writeln!(out, "{}{} {DOUBTFUL}{bar}{DOUBTFUL:#}", day.date, row(day.counts))?;
     }
     writeln!(out, "{HEADING}Total     {}{HEADING:#}", row(stats.total))?;
+    for (agent, counts) in stats.agents.iter().filter(|_| stats.agents.len() > 1) {
+        writeln!(out, "  {:8}{}", printable(agent), row(*counts))?;
+    }
     writeln!(out, "\n{:.1} interruptions a day, over the days with records", stats.interruptions_per_day)
 }
 
