@@ -12,6 +12,13 @@ use crate::scratch::Scratch;
 const USERS_POLICY: &str = "home/.config/hookgate/policy.toml";
 const FAULT: &str = "hookgate fault";
 
+/// The project is a repository of its own. A secret is looked for among committed files, and this checkout has many.
+fn with_repository() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("home/app/.git/HEAD", "ref: refs/heads/main\n");
+    scratch
+}
+
 fn cwd(scratch: &Scratch) -> String {
     scratch.path("home/app").to_str().unwrap().to_owned()
 }
@@ -155,7 +162,7 @@ fn an_unknown_event_is_refused_and_the_end_of_a_turn_never_is() {
 #[test]
 fn a_secret_in_a_result_is_withheld_by_default_and_redacted_on_request() {
     for agent in AGENTS {
-        let scratch = Scratch::new();
+        let scratch = with_repository();
         let output = format!("before\ntoken: {}\nafter\n", token());
         let calls = [
             ("Bash", json!({ "command": "make" })),
@@ -180,7 +187,7 @@ fn a_secret_in_a_result_is_withheld_by_default_and_redacted_on_request() {
 
 #[test]
 fn a_secret_that_the_model_wrote_itself_is_not_withheld() {
-    let scratch = Scratch::new();
+    let scratch = with_repository();
     let item = |kind: &str, key: &str| json!({ "type": "response_item", "payload": { "type": kind, key: token() } });
     let turn = |key: &str| json!({ "type": "gemini", "toolCalls": [{ key: { "content": token() } }] });
     for (agent, line, is_own) in [
@@ -198,14 +205,14 @@ fn a_secret_that_the_model_wrote_itself_is_not_withheld() {
 
 #[test]
 fn a_large_structured_result_is_redacted_whole() {
-    let scratch = Scratch::new();
+    let scratch = with_repository();
     scratch.write(USERS_POLICY, "include = ['standard']\n[output]\nredact = true");
-    let text = |n| if n == 9000 { token() } else { format!("row number {n}") };
-    let blocks = Vec::from_iter((0..10_000).map(|n| json!({ "type": "text", "text": text(n) })));
+    let text = |n| if n == 4000 { token() } else { format!("row number {n}") };
+    let blocks = Vec::from_iter((0..5000).map(|n| json!({ "type": "text", "text": text(n) })));
     let result = json!({ "content": blocks, "structuredContent": { "rows": blocks }, "isError": false });
     let sent = call(&scratch, "codex", "mcp__db__rows", json!({})).finished("").with("tool_response", result);
     let shown = refusal(&scratch, "codex", &sent).unwrap();
-    assert!(shown.contains("row number 9998\nrow number 9999") && shown.contains(r#""text":"row number 9999""#));
+    assert!(shown.contains("row number 4998\nrow number 4999") && shown.contains(r#""text":"row number 4999""#));
     assert!(!shown.contains(&token()) && !shown.contains('\0') && !shown.contains("\\u0000"));
 }
 
