@@ -60,13 +60,12 @@ fn lettered(text: &[u8], at: usize) -> Option<Found> {
         return None;
     }
     let compact = |length: usize| {
-        let is_written = |b: u8| b.is_ascii_alphanumeric() || b == b' ';
-        if run_end(text, start, length, is_written) < start + length {
-            return None;
+        let (mut value, mut end) = (Vec::with_capacity(length), start);
+        while value.len() < length {
+            end += usize::from(byte(text, end) == b' ');
+            value.push(Some(byte(text, end)).filter(u8::is_ascii_alphanumeric)?);
+            end += 1;
         }
-        let mut places = (start..start + length * 2).filter(|&place| byte(text, place) != b' ').take(length);
-        let value: Vec<u8> = places.clone().map(|place| byte(text, place)).collect();
-        let end = places.nth(length - 1)? + 1;
         (!byte(text, end).is_ascii_alphanumeric()).then_some((value, start..end))
     };
     if let Some((value, range)) = checksums::iban_length(part(text, start..letters_end)).and_then(compact)

@@ -12,7 +12,8 @@ use crate::words::is_among;
 const SHORTEST_BODY: usize = 28;
 /// Providers' ids of objects, such as `msg_...`, are shorter than this.
 const SHORTEST_UNEXPLAINED: usize = 32;
-const SHORTEST_IN_ONE_CASE: usize = 38;
+/// The same, for a body in one case or after a dash, as the names of files and hosts have.
+const SHORTEST_IN_DOUBT: usize = 38;
 const PROBE: usize = 16;
 const DIGEST_LENGTHS: [usize; 5] = [40, 56, 64, 96, 128];
 const LONGEST_PREFIX: usize = 24;
@@ -74,7 +75,8 @@ fn examine(search: &mut Search, start: usize, end: usize) {
     let is_explained = is_among!(words().next().unwrap_or_default(), KEY_PREFIXES)
         || words().any(|word| word == b"sk" || word == b"apikey");
     let is_digest = body.iter().all(u8::is_ascii_hexdigit) && DIGEST_LENGTHS.contains(&body.len());
-    let shortest = if is_mixed_case(body) { SHORTEST_UNEXPLAINED } else { SHORTEST_IN_ONE_CASE };
+    let shortest =
+        if is_mixed_case(body) && before(text, start) == b'_' { SHORTEST_UNEXPLAINED } else { SHORTEST_IN_DOUBT };
     let is_likely = (is_explained && before(text, start) == b'_') || (body.len() >= shortest && !is_digest);
     if is_likely && is_generated() {
         search.report(first..run_end(text, end, 256, is_url_safe), Kind::ApiKey, "prefixed-key", false);
