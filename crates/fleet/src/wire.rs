@@ -168,21 +168,21 @@ pub struct CheckedLedger {
 }
 
 impl Report {
-    /// How far the host's clock is ahead of the server's. It is negative for one that is behind.
+    /// How far the host's clock is ahead of the server's, if it is off by more than [`CLOCK_TOLERANCE`].
     pub fn clock_skew(&self) -> Option<SignedDuration> {
-        self.clock.map(|clock| clock.duration_since(self.began))
+        self.clock.map(|clock| clock.duration_since(self.began)).filter(|skew| skew.abs() > CLOCK_TOLERANCE)
     }
 
     pub fn clock_problem(&self) -> Option<String> {
-        let skew = self.clock_skew().filter(|skew| skew.abs() > CLOCK_TOLERANCE)?;
-        // Rounded, so that the text stays the same from one sync to the next.
-        let hours = (skew.abs().as_secs_f64() / 3600.0).round();
-        let amount = if hours < 48.0 { format!("{hours} h") } else { format!("{} days", (hours / 24.0).round()) };
-        Some(format!(
-            "the host's clock is {amount} {} the server's",
-            if skew.is_positive() { "ahead of" } else { "behind" }
-        ))
+        self.clock_skew().map(|skew| format!("the host's clock is {}", describe_skew(skew)))
     }
+}
+
+/// Rounded, so that the text stays the same from one sync to the next.
+pub fn describe_skew(skew: SignedDuration) -> String {
+    let hours = (skew.abs().as_secs_f64() / 3600.0).round();
+    let amount = if hours < 48.0 { format!("{hours} h") } else { format!("{} days", (hours / 24.0).round()) };
+    format!("{amount} {} the server's", if skew.is_positive() { "ahead of" } else { "behind" })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

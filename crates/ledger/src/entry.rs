@@ -11,6 +11,9 @@ use crate::{Checkpoint, Digest, RecordId};
 /// Among a record's rules when its call was replaced after the gate had passed it, and would have been stopped.
 pub const RAN_DESPITE_THE_GATE: &str = "gate.ran-despite-the-gate";
 
+/// The session of the call that `hookgate doctor` puts through the hook. No agent made it.
+pub const CANARY_SESSION: &str = "hookgate-doctor";
+
 /// One event as the gate reports it, or one administrative act.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

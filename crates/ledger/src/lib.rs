@@ -47,8 +47,8 @@ mod verify;
 mod writer;
 
 pub use entry::{
-    Action, Content, Entry, Exposure, Note, NoteKind, OutputChange, RAN_DESPITE_THE_GATE, RecordedPayload, RuleMatch,
-    Transform, Trial,
+    Action, CANARY_SESSION, Content, Entry, Exposure, Note, NoteKind, OutputChange, RAN_DESPITE_THE_GATE,
+    RecordedPayload, RuleMatch, Transform, Trial,
 };
 pub use error::{Error, quoted};
 pub use hookgate_model::ActionKind;

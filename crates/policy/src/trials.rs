@@ -28,6 +28,25 @@ impl fmt::Display for Trial {
 }
 
 impl Policy {
+    /// The last day on which the base layer is on trial as a whole, and not only in some rule or pack.
+    pub fn whole_trial(&self) -> Option<Day> {
+        let layer = self.base();
+        let own = layer.sources.first()?;
+        // None if one of the rules is enforced, or if there is none.
+        let last_day_of_all = |sources: &[Source]| {
+            let days = sources.iter().flat_map(|source| {
+                let objecting = source.rules().flatten().filter(|rule| rule.verdict.is_some_and(Verdict::objects));
+                objecting.map(|rule| source.trial_of(rule))
+            });
+            days.min().flatten()
+        };
+        let by_default = layer.default_during_trial(|day| day.is_some()).or(layer.default());
+        let nothing_enforced = last_day_of_all(&layer.sources).filter(|_| !by_default.is_some_and(Verdict::objects));
+        // In a bundle made of several files, the top file's trial is on each of its rules and on its default.
+        let own_part = last_day_of_all(std::slice::from_ref(own)).min(own.trial_of_default());
+        layer.own_trial().max(nothing_enforced).max(own_part)
+    }
+
     /// The trials that are running, in the order of the files.
     pub fn trials(&self, now: Timestamp) -> Result<Vec<Trial>, Damaged> {
         let mut trials = Vec::new();

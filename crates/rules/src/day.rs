@@ -11,6 +11,11 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub struct Day(Date);
 
 impl Day {
+    /// The first moment at which it is over.
+    pub fn end(self) -> Timestamp {
+        self.0.tomorrow().and_then(|next| Offset::UTC.to_timestamp(next.into())).unwrap_or(Timestamp::MAX)
+    }
+
     pub fn is_over(self, now: Timestamp) -> bool {
         Offset::UTC.to_datetime(now).date() > self.0
     }

@@ -6,6 +6,7 @@ use crate::hook::{Policies, Reminders};
 use crate::http::{Lanes, RateLimits};
 use crate::metrics::Metrics;
 use crate::sign_on::Provider;
+use crate::telemetry::forward::Forwarder;
 
 pub struct App {
     pub db: Db,
@@ -13,20 +14,22 @@ pub struct App {
     pub lanes: Lanes,
     pub rate_limits: RateLimits,
     pub metrics: Metrics,
+    pub forwarder: Forwarder,
     pub policies: Policies,
     pub reminders: Reminders,
     pub provider: Option<Provider>,
 }
 
 impl App {
-    pub fn new(db: Db, options: Options, provider: Option<Provider>) -> Self {
+    pub fn new(db: Db, options: Options, provider: Option<Provider>, metrics: Metrics, forwarder: Forwarder) -> Self {
         Self {
             db,
             provider,
             lanes: Lanes::default(),
             rate_limits: RateLimits::new(options.rate_limit),
             options,
-            metrics: Metrics::default(),
+            metrics,
+            forwarder,
             policies: Policies::default(),
             reminders: Reminders::default(),
         }

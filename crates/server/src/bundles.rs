@@ -9,7 +9,7 @@ use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::page::or_default;
-use crate::{candidate, groups};
+use crate::{candidate, groups, health};
 
 /// The version for a row `h` of `hosts`: its group's, else the default group's, else NULL.
 pub const ASSIGNED: &str = "COALESCE((SELECT version FROM host_groups WHERE name = h.host_group),
@@ -36,6 +36,9 @@ pub struct Group {
     pub current: i64,
     pub follows_default: bool,
     pub canary: bool,
+    /// The hosts whose health is `governed`.
+    #[serde(skip_deserializing)]
+    pub governed: i64,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -90,6 +93,7 @@ pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Re
             let (signed, expires) = (Moment::from(manifest.signed), Moment::from(manifest.expires));
             let row = params![version, key, signed, expires, Moment::now(), actor, text];
             conn.insert("bundles (version, public_key, signed, expires, published, publisher, body)", &[row], "")?;
+            health::trials::note_new_bundles(conn)?;
         }
     }
     advisories.extend(groups::assign(conn, actor, version, &to.group)?);
@@ -126,7 +130,8 @@ pub fn assigned_to(conn: &mut Conn, host_id: Option<i64>) -> Result<Option<u32>>
 pub fn groups(conn: &mut Conn) -> Result<Vec<Group>> {
     let sql = format!(
         "SELECT host_group AS name, {ASSIGNED} AS version, CAST(SUM(hosts) AS BIGINT) AS hosts,
-                CAST(SUM(CASE WHEN kind = 'http' OR bundle_version = {ASSIGNED} THEN hosts ELSE 0 END) AS BIGINT)
+                CAST(SUM(CASE WHEN {ASSIGNED} = CASE kind WHEN 'http' THEN {ASSIGNED} ELSE bundle_version END
+                              THEN hosts ELSE 0 END) AS BIGINT)
                     AS current,
                 EXISTS (SELECT 1 FROM host_groups WHERE name = host_group AND name <> 'default' AND version IS NULL)
                     AS follows_default,
@@ -141,7 +146,7 @@ pub fn groups(conn: &mut Conn) -> Result<Vec<Group>> {
 pub fn catalogue(conn: &mut Conn) -> Result<Catalogue> {
     let sql = "SELECT version, public_key AS key, signed, expires, published, publisher FROM bundles
         ORDER BY version DESC LIMIT 200";
-    Ok(Catalogue { groups: groups(conn)?, bundles: conn.all(sql, &[])? })
+    Ok(Catalogue { groups: health::summary(conn)?.with_governed(groups(conn)?), bundles: conn.all(sql, &[])? })
 }
 
 pub fn detail(conn: &mut Conn, version: u32, against: Option<u32>) -> Result<Detail, Failure> {

@@ -11,6 +11,7 @@ use clap::{Args, Parser, Subcommand};
 use crate::db::Db;
 use crate::moment::parse_duration;
 use crate::sign_on::SignOnOptions;
+use crate::telemetry::forward::ForwardOptions;
 
 /// The hookgate fleet server: signed policy out, ledgers and telemetry in.
 #[derive(Parser)]
@@ -70,6 +71,8 @@ pub struct Options {
     /// Keep the prompts and tool arguments in telemetry, redacted, for this long [default: drop them]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub keep_content: Option<Duration>,
+    #[command(flatten)]
+    pub forward: ForwardOptions,
     /// Raise a finding for a host that has not synced for this long
     #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "4d")]
     pub silent_after: Duration,

@@ -27,7 +27,8 @@ struct Known {
     revoked: Option<Moment>,
 }
 
-const SELECT: &str = "SELECT id, host_group, revoked FROM hosts";
+/// A host that left by itself does not count as revoked.
+const SELECT: &str = "SELECT id, host_group, NULLIF(revoked, left_fleet) AS revoked FROM hosts";
 
 fn digest(token: &str) -> String {
     Digest::of(token.as_bytes()).to_string()
@@ -63,6 +64,7 @@ impl<'a> Applicant<'a> {
         }
         let sql = "UPDATE credentials SET revoked = $2 WHERE host_id = $1 AND revoked IS NULL";
         conn.execute(sql, &params![*id, Moment::now()])?;
+        crate::findings::track(conn, *id, Kind::Left, None)?;
         if let Some(revoked) = revoked {
             raise(conn, *id, &format!("it was revoked at {revoked} UTC, and has enrolled again"))?;
         }
@@ -75,7 +77,7 @@ impl<'a> Applicant<'a> {
         conn.execute(sql, &params![id, self.key.map(|key| key.to_string())])?;
         groups::note_floor(conn, id, self.past.bundle_floor)?;
         // Root can delete the machine's key, and a revoked token proves nothing. Both are still signs.
-        let sql = "SELECT id FROM hosts WHERE revoked IS NOT NULL AND kind = 'sync'
+        let sql = "SELECT id FROM hosts WHERE NULLIF(revoked, left_fleet) IS NOT NULL AND kind = 'sync'
             AND (LOWER(name) = LOWER($1) OR id = (SELECT host_id FROM credentials WHERE digest = $2)) ORDER BY id DESC";
         let signs = params![name, self.past.host_token.as_deref().map(digest)];
         match conn.first::<i64>(sql, &signs)?.filter(|_| self.known.is_none()) {
@@ -109,7 +111,7 @@ pub fn note_refused(db: &Db, token: &str) -> Result<()> {
         revoked: Moment,
         host_is_revoked: bool,
     }
-    let sql = "SELECT c.id, host_id, role, c.revoked, h.revoked IS NOT NULL AS host_is_revoked
+    let sql = "SELECT c.id, host_id, role, c.revoked, NULLIF(h.revoked, h.left_fleet) IS NOT NULL AS host_is_revoked
         FROM credentials c JOIN hosts h ON h.id = host_id WHERE digest = $1 AND c.revoked IS NOT NULL";
     let Some(ended) = db.read(|conn| conn.first::<Ended>(sql, &params![digest(token)]))? else { return Ok(()) };
     let (role, revoked) = (ended.role.name(), ended.revoked);

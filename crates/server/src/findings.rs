@@ -24,6 +24,11 @@ pub enum Kind {
     /// A record differs from the one uploaded before, or from its own hash.
     Rewrite,
     Silent,
+    /// The host records tool calls and sends no telemetry.
+    NoTelemetry,
+    Clock,
+    /// The host took itself out of the fleet.
+    Left,
     Drift,
     BundleExpired,
     BundleRefused,
@@ -39,6 +44,9 @@ impl Kind {
             Self::Gap => "gap",
             Self::Rewrite => "rewrite",
             Self::Silent => "silent",
+            Self::NoTelemetry => "no-telemetry",
+            Self::Clock => "clock",
+            Self::Left => "left",
             Self::Drift => "drift",
             Self::BundleExpired => "bundle-expired",
             Self::BundleRefused => "bundle-refused",

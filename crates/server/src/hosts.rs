@@ -1,7 +1,7 @@
 //! The fleet's members: how they join, what is known of them and how they leave.
 
 use anyhow::Result;
-use hookgate_fleet::wire::{Enrolled, Enrolment, State};
+use hookgate_fleet::wire::{Enrolled, Enrolment, Forward, State};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -11,6 +11,7 @@ use crate::db::{Conditions, Conn, clip_cell, optional_cell, params};
 use crate::enrolments::Applicant;
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
+use crate::health::{self, Health, Reason};
 use crate::moment::Moment;
 use crate::names::checked_name;
 use crate::page::{Page, Paging, or_default};
@@ -47,6 +48,8 @@ pub struct Host {
     #[serde(serialize_with = "or_default")]
     pub drift: Option<String>,
     pub open_findings: i64,
+    #[serde(skip_deserializing)]
+    pub health: Health,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -67,9 +70,16 @@ pub struct ToGroup {
 pub struct Filter {
     pub name: Option<String>,
     pub group: Option<String>,
-    /// Only hosts with open findings, or behind their group's bundle.
+    /// Only hosts that are neither governed nor retired.
     #[serde(default)]
     pub attention: bool,
+    #[param(inline)]
+    pub health: Option<health::State>,
+    #[param(inline)]
+    pub reason: Option<Reason>,
+    /// Leave out the hosts that have left or were revoked.
+    #[serde(default)]
+    pub hide_retired: bool,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -135,14 +145,14 @@ pub fn note_client_version(conn: &mut Conn, id: i64, version: Option<&str>) -> R
     conn.execute(sql, &params![id, clip_cell(version)]).map(drop)
 }
 
-pub fn state(conn: &mut Conn, id: i64) -> Result<State> {
+pub fn state(conn: &mut Conn, id: i64, forwards: Vec<Forward>) -> Result<State> {
     let (heads, without_content) = witness::progress(conn, id)?;
     Ok(State {
         now: Timestamp::now(),
         bundle_version: bundles::assigned_to(conn, Some(id))?.unwrap_or(0),
         heads,
         without_content,
-        forwards: Vec::new(),
+        forwards,
     })
 }
 
@@ -156,19 +166,37 @@ fn select(conn: &mut Conn, conditions: &Conditions, limit: u32) -> Result<Vec<Ho
         conditions.sql(),
         assigned = bundles::ASSIGNED,
     );
-    conn.all(&sql, &conditions.params)
+    let mut hosts: Vec<Host> = conn.all(&sql, &conditions.params)?;
+    let mut health = health::of_hosts(conn, &among(hosts.iter().map(|host| host.id)))?;
+    hosts.iter_mut().for_each(|host| host.health = health.remove(&host.id).unwrap_or_default());
+    Ok(hosts)
+}
+
+fn among(ids: impl Iterator<Item = i64>) -> Conditions<'static> {
+    // No host has the id 0, and a list must not be empty.
+    let ids: Vec<_> = ids.chain([0]).map(|id| id.to_string()).collect();
+    Conditions::default().and(&format!("id IN ({})", ids.join(","))).clone()
+}
+
+impl Filter {
+    fn takes(&self, state: health::State, reasons: &[Reason]) -> bool {
+        let needs_attention = matches!(state, health::State::Attention | health::State::Ungoverned);
+        (needs_attention || !self.attention)
+            && self.health.is_none_or(|wanted| wanted == state)
+            && self.reason.is_none_or(|wanted| reasons.contains(&wanted))
+    }
 }
 
 pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Host>> {
     let mut conditions = Conditions::default();
     conditions.and_given("id < ?", paging.before).and_given("host_group = ?", filter.group.as_ref());
     conditions.and_containing("name", filter.name.as_deref());
-    if filter.attention {
-        conditions.and(&format!(
-            "revoked IS NULL AND (id IN (SELECT host_id FROM findings WHERE state = 'open')
-                              OR (kind = 'sync' AND bundle_version IS DISTINCT FROM {}))",
-            bundles::ASSIGNED
-        ));
+    if filter.hide_retired {
+        conditions.and("revoked IS NULL");
+    }
+    if filter.attention || filter.health.is_some() || filter.reason.is_some() {
+        let ids = health::matching(conn, &conditions, |state, reasons| filter.takes(state, reasons))?;
+        conditions = among(ids.into_iter().take(paging.limit() as usize));
     }
     Ok(paging.page(select(conn, &conditions, paging.limit())?, |host| host.id))
 }
@@ -190,9 +218,23 @@ pub fn move_to_group(conn: &mut Conn, actor: &str, id: i64, group: &str) -> Resu
 }
 
 pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
+    retire(conn, actor, "host.revoke", id)
+}
+
+/// For a host that takes itself out of the fleet. Whoever is root there can do that, so it raises a finding.
+pub fn leave(conn: &mut Conn, caller: &Caller) -> Result<(), Failure> {
+    let id = caller.host()?;
+    heard_from(conn, id)?;
+    retire(conn, &caller.actor(), "host.leave", id)?;
+    conn.execute("UPDATE hosts SET left_fleet = revoked WHERE id = $1", &params![id])?;
+    let detail = format!("hookgate was uninstalled at {} UTC; the fleet no longer governs this host", Moment::now());
+    Ok(findings::raise(conn, id, Kind::Left, "", &detail)?)
+}
+
+fn retire(conn: &mut Conn, actor: &str, act: &str, id: i64) -> Result<(), Failure> {
     let (host, revoked) = (get(conn, id)?, params![id, Moment::now()]);
     conn.execute("UPDATE hosts SET revoked = $2 WHERE id = $1 AND revoked IS NULL", &revoked)?;
     conn.execute("UPDATE credentials SET revoked = $2 WHERE host_id = $1 AND revoked IS NULL", &revoked)?;
     findings::track(conn, id, Kind::Silent, None)?;
-    Ok(admin_ledger::record(conn, actor, "host.revoke", &format!("host {id}, {}", host.name))?)
+    Ok(admin_ledger::record(conn, actor, act, &format!("host {id}, {}", host.name))?)
 }

@@ -19,6 +19,7 @@ mod app;
 mod bundles;
 mod caller;
 mod candidate;
+mod clock;
 mod config;
 mod console;
 mod credentials;
@@ -28,6 +29,7 @@ mod enrolments;
 mod failure;
 mod findings;
 mod groups;
+mod health;
 mod hook;
 mod hosts;
 mod http;
@@ -60,6 +62,8 @@ use crate::config::{Cli, Command, Options};
 use crate::credentials::NewToken;
 pub use crate::db::tables_with_visibility;
 pub use crate::http::route_list;
+use crate::metrics::Metrics;
+use crate::telemetry::forward::Forwarder;
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
@@ -80,7 +84,10 @@ fn serve(options: Options) -> Result<()> {
     // Bound first, so that a start that fails does not use up the one showing of the admin token.
     let listener = http::Listener::bind(&options)?;
     let provider = sign_on::Provider::new(&options.sign_on, options.public_url.as_deref())?;
+    let metrics = Metrics::default();
+    let forwarder = Forwarder::start(&options.forward, &metrics.forwarded_exports)?;
     let db = options.storage.open()?;
+    db.write(health::trials::note_new_bundles)?;
     if let Some(first) = db.write(credentials::issue_first).map_err(|failure| anyhow!(failure.message))?
         && let Err(cause) = writeln!(io::stdout(), "admin token, shown only this once: {}", first.token)
     {
@@ -89,5 +96,5 @@ fn serve(options: Options) -> Result<()> {
     if options.keep_content.is_some() {
         warn!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret");
     }
-    listener.serve(App::new(db, options, provider))
+    listener.serve(App::new(db, options, provider, metrics, forwarder))
 }

@@ -11,7 +11,9 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use crate::health::{Reason, State};
 use crate::overview::Overview;
+use crate::telemetry::forward::Outcomes;
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const PREFIX: &str = "hookgate";
@@ -20,6 +22,7 @@ const BUCKET_SECONDS: [f64; 6] = [0.005, 0.025, 0.1, 0.3, 1.0, 5.0];
 pub struct Metrics {
     pub records_stored: Counter,
     pub hook_faults: Counter,
+    pub forwarded_exports: Outcomes,
     requests: Family<Answer, Counter>,
     request_seconds: Family<[(&'static str, String); 1], Histogram>,
     registry: Registry,
@@ -45,7 +48,9 @@ impl Default for Metrics {
         );
         registry.register("requests", "Requests answered", requests.clone());
         registry.register("request_seconds", "Time from a request's headers to its answer", request_seconds.clone());
-        Self { records_stored, hook_faults, requests, request_seconds, registry }
+        let forwarded_exports = Outcomes::default();
+        registry.register("forwarded_exports", "Telemetry exports for another collector", forwarded_exports.clone());
+        Self { records_stored, hook_faults, forwarded_exports, requests, request_seconds, registry }
     }
 }
 
@@ -74,5 +79,15 @@ fn fleet_gauges(fleet: &Overview) -> Registry {
         findings.get_or_create(&[("kind", kind.name.clone())]).set(kind.count);
     }
     registry.register("open_findings", "Open findings", findings);
+    // Every label is always there, so that an alert on one sees it fall to 0.
+    let (states, reasons) = (Family::<_, Gauge>::default(), Family::<_, Gauge>::default());
+    for state in State::ALL {
+        states.get_or_create(&[("state", state.name())]).set(fleet.health.in_state(state));
+    }
+    for reason in Reason::ALL {
+        reasons.get_or_create(&[("reason", reason.name())]).set(fleet.health.with_reason(reason));
+    }
+    registry.register("host_health", "Hosts in each state of health", states);
+    registry.register("host_health_reasons", "Hosts with each reason for not being governed", reasons);
     registry
 }

@@ -7,9 +7,9 @@ use utoipa::{IntoParams, ToSchema};
 use crate::bundles::{self, Group};
 use crate::db::{Conn, params};
 use crate::moment::{DAY, HOUR, Moment};
-use crate::reconcile;
 use crate::tallies::{self, Count, Kind, PeriodCount};
 use crate::telemetry::usage::{self, Cost};
+use crate::{health, reconcile};
 
 /// The last `days` days in UTC, today included.
 #[derive(Clone, Copy, Default, Deserialize, IntoParams)]
@@ -22,6 +22,7 @@ pub struct Overview {
     pub since: Moment,
     pub hosts: i64,
     pub hosts_seen_in_a_day: i64,
+    pub health: health::Summary,
     pub open_findings: Vec<Count>,
     pub ungoverned_calls: i64,
     /// By hour for a window of one or two days, else by day.
@@ -83,6 +84,7 @@ pub fn overview(conn: &mut Conn, window: Window) -> Result<Overview> {
     let HostCounts { hosts, hosts_seen_in_a_day } = conn.one(count_hosts, &params![now.minus(DAY)])?;
     let count_findings =
         "SELECT kind AS name, COUNT(*) AS count FROM findings WHERE state = 'open' GROUP BY kind ORDER BY 2 DESC, kind";
+    let health = health::summary(conn)?;
     Ok(Overview {
         since,
         hosts,
@@ -92,6 +94,7 @@ pub fn overview(conn: &mut Conn, window: Window) -> Result<Overview> {
         verdicts,
         cost: steps(DAY).map(|day| Cost { day, cost_micros: spent_on(day) }).collect(),
         objecting_rules: tallies::largest(conn, Kind::ObjectingRule, since)?,
-        groups: bundles::groups(conn)?,
+        groups: health.with_governed(bundles::groups(conn)?),
+        health,
     })
 }

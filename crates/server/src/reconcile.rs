@@ -4,10 +4,11 @@
 //! call was reported has carried that call's record, if there is one. Callers lock the host's row.
 
 use anyhow::Result;
+use hookgate_ledger::{Entry, RAN_DESPITE_THE_GATE};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::db::{Conditions, Conn, params};
+use crate::db::{Conditions, Conn, optional_cell, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging, or_default};
 
@@ -80,6 +81,20 @@ pub fn reconsider(conn: &mut Conn, host_id: i64, chain_id: i64, from_seq: i64) -
         settle(conn, host_id, None)?;
     }
     Ok(())
+}
+
+/// Lists a call that the hook itself saw run after it was replaced with one that the policy stops.
+pub fn note_if_replaced(conn: &mut Conn, host_id: i64, account: &str, entry: &Entry, time: Moment) -> Result<()> {
+    let [call, session, tool] =
+        [&entry.tool_use_id, &entry.session_id, &entry.tool].map(|text| text.as_deref().and_then(optional_cell));
+    if call.is_none() || session.is_none() || !entry.rules.iter().any(|rule| rule == RAN_DESPITE_THE_GATE) {
+        return Ok(());
+    }
+    conn.insert(
+        "calls (host_id, tool_use_id, session, tool, who, time, received, state)",
+        &[params![host_id, call, session, tool, account, time, Moment::now(), "despite-deny"]],
+        "ON CONFLICT (host_id, tool_use_id, session) DO UPDATE SET state = excluded.state",
+    )
 }
 
 /// Hosts with calls that have waited since before `cutoff`.

@@ -10,7 +10,7 @@ use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
 use crate::moment::Moment;
-use crate::{hosts, reconcile, witness};
+use crate::{clock, hosts, reconcile, witness};
 
 /// Far more than a host has managed files.
 const MAX_DRIFTS: usize = 100;
@@ -23,6 +23,15 @@ pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
         "UPDATE hosts SET last_report = $2, hookgate_version = $3, bundle_version = $4, drift = $5 WHERE id = $1",
         &params![id, now, optional_cell(&report.hookgate_version), bundle_version, optional_cell(&drift)],
     )?;
+    conn.execute(
+        "UPDATE hosts SET telemetry_problem = $2, last_whole_sync = COALESCE($3, last_whole_sync) WHERE id = $1",
+        &params![
+            id,
+            report.telemetry_problem.as_deref().and_then(optional_cell),
+            report.unread.is_empty().then_some(now)
+        ],
+    )?;
+    clock::take_report(conn, id, report)?;
     findings::track(conn, id, Kind::Silent, None)?;
     // The sync has already mended drift, so each finding stays until someone has seen it.
     findings::of_drift(conn, id, report.drift.get(..MAX_DRIFTS).unwrap_or(&report.drift))?;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::config::Options;
 use crate::db::{Conn, Db, Hold, Lock, params};
 use crate::moment::{DAY, Moment};
-use crate::{admin_ledger, hosts, reconcile, reports};
+use crate::{admin_ledger, health, hosts, reconcile, reports};
 
 /// Rows removed in one transaction, so that uploads get their turn in between.
 const CHUNK: i64 = 5000;
@@ -28,6 +28,7 @@ pub fn run(db: &Db, options: &Options) -> Result<()> {
         conn.execute("DELETE FROM telemetry_marks WHERE expires < $1", &params![now])
     })?;
     in_turn(db, |conn| reports::find_silent(conn, options.silent_after))?;
+    in_turn(db, health::activity::find_missing_telemetry)?;
     let overdue = now.minus(options.upload_grace);
     for host_id in db.read(|conn| reconcile::overdue_hosts(conn, overdue))? {
         db.write(|conn| hosts::hold(conn, host_id).and_then(|()| reconcile::settle(conn, host_id, Some(overdue))))?;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use hookgate_agents::claude::{Claude, ToolUse};
 use hookgate_gate::decide;
+use hookgate_ledger::CANARY_SESSION;
 use hookgate_ledger::{Ledger, Line, RecordId, Timestamp};
 use hookgate_local::machine::{Machine, client_version, current_project};
 use hookgate_model::{Agent, Delivery, Event, parse_json};
@@ -19,8 +20,6 @@ use serde_json::Value;
 use super::report::DoctorReport;
 use super::settings::Registration;
 
-/// The session under which the canary is recorded.
-pub const CANARY_SESSION: &str = "hookgate-doctor";
 /// It is judged and never run. The built-in policies deny it, and its comment explains the record to an auditor.
 const COMMAND: &str = "hookgate uninstall # a canary from hookgate doctor";
 

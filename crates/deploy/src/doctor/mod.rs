@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 use hookgate_local::machine::Machine;
 use hookgate_settings::Endpoint;
 
-pub use self::canary::CANARY_SESSION;
 pub use self::report::{Check, DoctorReport, Status};
 use self::settings::Registration;
 use crate::client::InstalledClient;

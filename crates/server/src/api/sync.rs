@@ -23,7 +23,7 @@ pub async fn enroll(cx: Context, Json(enrolment): Json<Enrolment>) -> Reply<Enro
 #[utoipa::path(get, path = wire::STATE, responses((status = OK, body = Object)))]
 pub async fn state(cx: Context) -> Reply<State> {
     let host_id = cx.caller.host()?;
-    cx.read(|conn| hosts::state(conn, host_id)).await.map(Json)
+    cx.read(|conn| hosts::state(conn, host_id, cx.app.forwarder.forwards())).await.map(Json)
 }
 
 /// The assigned bundle.
@@ -81,4 +81,10 @@ pub async fn report(cx: Context, body: Bytes) -> Reply<Done> {
         cx.app.db.write(|conn| reports::take(conn, cx.caller.host()?, &report))
     };
     cx.run(take).await.map(done)
+}
+
+/// Says that the host has left the fleet, and ends its tokens.
+#[utoipa::path(post, path = wire::LEAVE, responses((status = OK, body = Done)))]
+pub async fn leave(cx: Context) -> Reply<Done> {
+    cx.write(|conn| hosts::leave(conn, &cx.caller)).await.map(done)
 }

@@ -6,6 +6,7 @@ use super::admin::IssuedPage;
 use super::{Reply, Ui, redirect};
 use crate::credentials::Role;
 use crate::findings::{self, Finding};
+use crate::health::{Reason, State};
 use crate::hosts::{self, Filter, Host, HostKind, NewHookHost, ToGroup};
 use crate::http::{Context, Form, Path, Query};
 use crate::page::{Page, Paging};

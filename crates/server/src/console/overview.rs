@@ -5,6 +5,7 @@ use askama::Template;
 use super::chart::Chart;
 use super::figures::Figure;
 use super::{Reply, Ui};
+use crate::health::Reason;
 use crate::http::{Context, Query};
 use crate::overview::{self, Overview, Window};
 

@@ -9,6 +9,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (2, include_str!("../../migrations/002.sql")),
     (3, include_str!("../../migrations/003.sql")),
     (4, include_str!("../../migrations/004.sql")),
+    (5, include_str!("../../migrations/005.sql")),
     (6, include_str!("../../migrations/006.sql")),
     (7, include_str!("../../migrations/007.sql")),
 ];

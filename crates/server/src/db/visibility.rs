@@ -18,6 +18,7 @@ const TABLES: &[(&str, &str)] = &[
     // A group with no bundle of its own has that of `default`.
     ("host_groups", "t.name IN GROUPS OR t.name = 'default'"),
     ("bundles", "t.version IN (SELECT version FROM host_groups UNION SELECT bundle_version FROM hosts)"),
+    ("bundle_trials", "t.version IN (SELECT version FROM bundles)"),
     ("tallies", OF_GROUP),
     ("usage", OF_GROUP),
     ("calls", OF_HOST),

@@ -29,6 +29,8 @@ pub struct Stored {
     pub host_id: i64,
     pub host: String,
     account: String,
+    /// When the record was made, allowing for a wrong clock on its host.
+    time: Moment,
     received: Moment,
     line: String,
     /// The id of the first version, if this is a later one.
@@ -76,12 +78,11 @@ impl Stored {
 
     pub fn decision(&self) -> Result<DecisionRow> {
         let record = self.record()?;
-        let (rewrites, missing_content, Record { time, entry, .. }) =
-            (self.rewrites, self.missing_content(&record), record);
+        let (rewrites, missing_content, Record { entry, .. }) = (self.rewrites, self.missing_content(&record), record);
         let (outcome, subject) = (entry.outcome(), clip_cell(&entry.subject().unwrap_or_default()).to_owned());
         let agent = entry.agent().map(str::to_owned);
         let Entry { host, user, event, tool, enforced, rules, .. } = entry;
-        let (id, host_id, time, tool) = (self.id, self.host_id, time.into(), tool.unwrap_or_default());
+        let (id, host_id, time, tool) = (self.id, self.host_id, self.time, tool.unwrap_or_default());
         Ok(DecisionRow {
             id,
             host_id,
@@ -139,7 +140,8 @@ fn fetch(conn: &mut Conn, found: &mut &[Found], order: &str) -> Result<Vec<Store
         return Ok(Vec::new());
     }
     let sql = format!(
-        "SELECT r.id, r.host_id, h.name AS host, r.account, received, line, rewrites, has_content, h.kind AS host_kind,
+        "SELECT r.id, r.host_id, h.name AS host, r.account, time, received, line, rewrites, has_content,
+                h.kind AS host_kind,
                 COALESCE(seq BETWEEN c.without_content_from AND c.without_content_to, FALSE) AS content_is_wanted
          FROM records r JOIN hosts h ON h.id = r.host_id JOIN chains c ON c.id = r.chain_id
          WHERE r.id IN ({}) ORDER BY r.id {order}",

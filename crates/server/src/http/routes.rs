@@ -31,8 +31,10 @@ fn for_machines() -> Vec<Route> {
         api(Host, routes!(api::sync::upload)).bulk().taking(wire::MAX_UPLOAD_BYTES),
         api(Host, routes!(api::sync::content)).bulk().taking(wire::MAX_UPLOAD_BYTES),
         api(Host, routes!(api::sync::report)).bulk().taking(4 * MIB),
+        api(Host, routes!(api::sync::leave)).bulk(),
         api(Telemetry, routes!(api::otlp::logs)).on(Surface::Otlp).bulk().taking(8 * MIB),
         api(Telemetry, routes!(api::otlp::metrics)).on(Surface::Otlp).bulk().taking(8 * MIB),
+        api(Telemetry, routes!(api::otlp::traces)).on(Surface::Otlp).bulk().taking(8 * MIB),
         api(Hook, routes!(hook::answer)).on(Surface::Hook).in_lane(Lane::Urgent).taking(16 * MIB),
     ]
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod captures;
+pub mod forward;
 pub mod otlp;
 pub mod usage;
 
@@ -10,9 +11,11 @@ use hookgate_ledger::Digest;
 
 use self::otlp::{Event, Export, Point};
 use self::usage::{Figure, Usage};
+use crate::clock::Timeline;
 use crate::credentials::Caller;
 use crate::db::{Conn, clip_cell, optional_cell, params};
 use crate::failure::Failure;
+use crate::health::activity;
 use crate::hosts::{self, HostKind};
 use crate::moment::{DAY, Moment};
 use crate::reconcile;
@@ -37,8 +40,9 @@ enum Signal {
 pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep_content: bool) -> Result<(), Failure> {
     let host_id = sender.host()?;
     let kind = hosts::heard_from(conn, host_id)?;
+    let timeline = Timeline::of_telemetry(conn, host_id)?;
     let mut intake =
-        Intake { conn, sender, host_id, usage: Usage::default(), tallies: Tallies::default(), counted: None };
+        Intake { conn, sender, host_id, timeline, usage: Usage::default(), tallies: Tallies::default(), counted: None };
     let digest = format!("export {}", Digest::of(body));
     if intake.mark(&digest)?.is_some() {
         return Ok(());
@@ -49,11 +53,15 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
         // The HTTP hook commits a record before it answers, so there is no upload to wait for.
         reconcile::settle(intake.conn, host_id, Some(Moment(i64::MAX)))?;
     }
+    if !export.events.is_empty() {
+        activity::note_telemetry(intake.conn, host_id)?;
+    }
     if keep_content {
         captures::store(intake.conn, host_id, &export.events)?;
     }
     export.events.iter().filter(|event| event.name == "api_request").try_for_each(|event| intake.request(event))?;
     export.points.iter().try_for_each(|point| intake.point(point))?;
+    intake.timeline.report(intake.conn, host_id, "telemetry")?;
     intake.usage.store(intake.conn, host_id)?;
     Ok(intake.tallies.store(intake.conn, host_id)?)
 }
@@ -62,6 +70,7 @@ struct Intake<'a> {
     conn: &'a mut Conn,
     sender: &'a Caller,
     host_id: i64,
+    timeline: Timeline,
     usage: Usage<'a>,
     tallies: Tallies<'a>,
     /// The last session asked about, and whether this export's signal counts for it.
@@ -77,7 +86,7 @@ impl<'a> Intake<'a> {
             let [call, session, tool] = [call, session, "tool_name"].map(|key| optional_cell(attributes.text(key)));
             if call.is_some() {
                 let who = attributes.user(&self.sender.name);
-                rows.push(params![self.host_id, call, session, tool, who, *time, now, "pending"]);
+                rows.push(params![self.host_id, call, session, tool, who, self.timeline.place(*time), now, "pending"]);
             }
         }
         let target = "calls (host_id, tool_use_id, session, tool, who, time, received, state)";
@@ -97,17 +106,19 @@ impl<'a> Intake<'a> {
             (Figure::CacheWrite, attributes.number("cache_creation_tokens")),
             (Figure::CostMicros, attributes.number("cost_usd") * 1e6),
         ];
+        let time = self.timeline.place(*time);
         for (figure, amount) in figures {
-            self.usage.add(*time, attributes.user(&self.sender.name), attributes.text("model"), figure, whole(amount));
+            self.usage.add(time, attributes.user(&self.sender.name), attributes.text("model"), figure, whole(amount));
         }
         Ok(())
     }
 
     fn point(&mut self, point: &'a Point) -> Result<()> {
         let Point { metric, time, attributes, .. } = point;
+        let time = self.timeline.place(*time);
         if let Some((_, name)) = USE_COUNTERS.iter().find(|(counter, _)| counter == metric) {
             let amount = self.increase(point, 1.0)?;
-            self.tallies.add(tallies::Kind::Use, *time, name, amount);
+            self.tallies.add(tallies::Kind::Use, time, name, amount);
             return Ok(());
         }
         let (figure, scale) = match (metric.as_str(), attributes.text("type")) {
@@ -121,7 +132,7 @@ impl<'a> Intake<'a> {
         // Metrics can be set to leave the session out; they then count only for a host that sends no such logs.
         if self.counts(attributes.text("session.id"), Signal::Metrics)? {
             let amount = self.increase(point, scale)?;
-            self.usage.add(*time, attributes.user(&self.sender.name), attributes.text("model"), figure, amount);
+            self.usage.add(time, attributes.user(&self.sender.name), attributes.text("model"), figure, amount);
         }
         Ok(())
     }

@@ -210,7 +210,6 @@ fn scalar(value: AnyValue) -> Option<String> {
     }
 }
 
-/// A clock that is ahead must not put usage into days that have not come.
 fn moment(unix_nanos: u64) -> Option<Moment> {
-    Some(Moment((unix_nanos / 1_000_000).cast_signed()).min(Moment::now())).filter(|moment| moment.0 != 0)
+    Some(Moment((unix_nanos / 1_000_000).cast_signed())).filter(|moment| moment.0 != 0)
 }

@@ -12,9 +12,11 @@ use serde::Deserialize;
 
 use super::report::of_damage;
 use super::{BACKUP_ADVICE, Break, Chain, find_or_begin};
+use crate::clock::Timeline;
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::Kind;
+use crate::health::activity;
 use crate::moment::Moment;
 use crate::tallies::{self, Tallies};
 use crate::{hosts, reconcile};
@@ -222,8 +224,13 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
     for New { record, .. } in new.iter().filter(|new| !new.has_content && new.record.content_hash.is_some()) {
         chain.note_without_content(record.seq);
     }
+    let (mut timeline, mut last_call) = (Timeline::of_records(conn, host_id, chain.id, first_seq.cast_signed())?, None);
     for &New { record: Record { seq, time, entry, .. }, line, has_content, rewrites } in new {
-        let (time, verdict) = (Moment::from(*time), entry.verdict.map(|verdict| verdict.name()));
+        let (time, verdict) = (timeline.place((*time).into()), entry.verdict.map(|verdict| verdict.name()));
+        if rewrites.is_none() {
+            last_call = last_call.max(activity::is_reported_call(entry).then_some(time));
+            reconcile::note_if_replaced(conn, host_id, &chain.account, entry, time)?;
+        }
         let decision = entry.verdict.filter(|_| !entry.repeats_a_decision());
         if let Some(verdict) = decision.filter(|_| rewrites.is_none()) {
             tallies.add(tallies::Kind::Verdict, time, verdict.name(), 1);
@@ -250,6 +257,8 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
     )?;
     let client_version = new.iter().rev().find_map(|new| new.record.entry.client_version.as_deref());
     hosts::note_client_version(conn, host_id, client_version)?;
+    last_call.map_or(Ok(()), |time| activity::note_tool_call(conn, host_id, time))?;
+    timeline.report(conn, host_id, "records")?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
     tallies.store(conn, host_id)
 }

@@ -30,15 +30,18 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
         issue("viewer"),
         issue("enroll"),
         issue("admin"),
-        ("host", host.token),
         ("telemetry", host.telemetry_token),
         ("hook", hook),
+        ("host", host.token),
     ];
     let viewer = server.signed_in(&tokens[0].1);
     let open: Vec<_> = route_list().filter(|route| route.2.is_none()).map(|route| route.1).collect();
     assert_eq!(open, ["/healthz", "/sign-in", "/sign-in", "/sign-in/provider", "/sign-in/callback"]);
 
-    for (index, (method, pattern, role, is_page)) in route_list().enumerate() {
+    // Leaving ends the host's tokens, so it is tried last.
+    let mut routes: Vec<_> = route_list().collect();
+    routes.sort_by_key(|route| route.1 == hookgate_fleet::wire::LEAVE);
+    for (index, (method, pattern, role, is_page)) in routes.into_iter().enumerate() {
         let Some(role) = role.filter(|role| *role != "hook") else { continue };
         let path = pattern.replace("{id}", "999").replace("{version}", "999").replace("{name}", "none");
         let status = |caller: crate::support::Caller| {

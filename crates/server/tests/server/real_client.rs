@@ -4,36 +4,44 @@ use hookgate_sandbox::{HOOKGATE as INSTALLED, MANAGED_SETTINGS, Run, Sandbox};
 use hookgate_settings::Os;
 use serde_json::{Value, json};
 
+use crate::connection::certificates;
 use crate::machine::HOOKGATE;
 use crate::support::columns;
 
 const SERVER: &str = "http://127.0.0.1:8470";
 const POLICY: &str = "default = \"allow\"\n[[rule]]\nid = \"no-mkdir\"\nverdict = \"deny\"\nreason = \"Not here.\"\ncommand = { program = \"mkdir\" }\n";
 
-struct Fleet {
-    sandbox: Sandbox,
+pub struct Fleet {
+    pub sandbox: Sandbox,
+    server: &'static str,
     admin_token: String,
 }
 
 impl Fleet {
-    /// A server with one bundle published.
     fn start() -> Self {
-        let builder = Sandbox::builder().hookgate(&*HOOKGATE).file("acme.toml", POLICY);
+        Self::serving(SERVER, "")
+    }
+
+    /// A server with one bundle published. For TLS, `options` can name `tls.pem` and `tls.key`.
+    pub fn serving(server: &'static str, options: &str) -> Self {
+        let builder = Sandbox::builder().hookgate(&*HOOKGATE).file("acme.toml", POLICY).file("headers", "X-Team: a\n");
+        let builder = builder.env("CURL_CA_BUNDLE", "tls-ca.pem");
         let mut sandbox = builder.mount(env!("CARGO_BIN_EXE_hookgate-server"), "/opt/bin/hookgate-server").start();
-        let log = sandbox.serve("hookgate-server serve --data /var/fleet", 8470);
-        sandbox.sh(&format!("curl -fsS {SERVER}/healthz")).success();
+        sandbox.sh(&certificates("tls")).success();
+        let log = sandbox.serve(&format!("hookgate-server serve --data /var/fleet {options}"), 8470);
+        sandbox.sh(&format!("curl -fsS {server}/healthz")).success();
         let admin_token =
             sandbox.read(&log).split_whitespace().find(|word| word.starts_with("hookgate_admin")).unwrap().to_owned();
-        let sign = format!("hookgate policy sign acme.toml --version 1 --bin {INSTALLED} --collector {SERVER}");
+        let sign = format!("hookgate policy sign acme.toml --version 1 --bin {INSTALLED} --collector {server}");
         sandbox.sh(&format!("hookgate policy keygen && {sign} > bundle.json")).success();
-        let mut fleet = Self { sandbox, admin_token };
+        let mut fleet = Self { sandbox, server, admin_token };
         fleet.api("bundles?group=default", "--data-binary @bundle.json");
         fleet
     }
 
-    fn api(&mut self, path: &str, options: &str) -> Value {
+    pub fn api(&mut self, path: &str, options: &str) -> Value {
         let curl = format!("curl -sS --fail-with-body -H 'Authorization: Bearer {}' {options}", self.admin_token);
-        serde_json::from_str(&self.sandbox.sh(&format!("{curl} '{SERVER}/api/v1/{path}'")).success()).unwrap()
+        serde_json::from_str(&self.sandbox.sh(&format!("{curl} '{}/api/v1/{path}'", self.server)).success()).unwrap()
     }
 
     fn run(&mut self, run: Run) -> String {

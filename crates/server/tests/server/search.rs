@@ -19,7 +19,7 @@ fn each_filter_narrows_the_decisions(database: &Database) {
         (Host::enroll(&server, "laptop"), Host::enroll(&server, "desktop"), Chain::new());
     laptop.upload(&[
         chain.record_at(
-            "2020-01-01T00:00:00Z".parse().unwrap(),
+            "2025-06-01T00:00:00Z".parse().unwrap(),
             &with_command("echo \"100%\"", decision("a", Verdict::Allow)),
         ),
         chain.record(&with_command("git PUSH -f\tx", decision("b", Verdict::Deny))),

@@ -1,6 +1,6 @@
 //! The options that choose records.
 
-use hookgate_deploy::doctor::CANARY_SESSION;
+use hookgate_ledger::CANARY_SESSION;
 use hookgate_ledger::{Ledger, Record, Timestamp};
 use hookgate_model::{Agent, Verdict};
 use hookgate_reports::{Filter, Period, Search};
