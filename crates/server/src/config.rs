@@ -85,6 +85,9 @@ pub struct Options {
     /// What is logged on stderr: error, warn, or info for every request too
     #[arg(long, value_name = "LEVEL", env = "HOOKGATE_LOG_LEVEL", default_value = "info")]
     pub log_level: tracing::Level,
+    /// Alerts that come within this time of each other are sent as one message
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "5s")]
+    pub alert_window: Duration,
     /// Where people's browsers reach this server, for sign-on and for links in alerts
     #[arg(long, value_name = "URL", value_parser = parse_public_url)]
     pub public_url: Option<String>,

@@ -7,6 +7,7 @@ use hookgate_model::text::clip;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::alerts::{self, Alert, Topic};
 use crate::db::{Conditions, Conn, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging};
@@ -161,7 +162,9 @@ impl<'a> NewFinding<'a> {
         let sql = "INSERT INTO findings (host_id, kind, subject, detail, raised, state, record_id, edited_line)
             VALUES ($1, $2, $3, $4, $5, 'open', $6, $7) ON CONFLICT DO NOTHING";
         let row = params![host_id, kind.name(), subject, detail, Moment::now(), record_id, edited_line];
-        conn.execute(sql, &row).map(drop)
+        let is_new = conn.execute(sql, &row)? > 0;
+        let (summary, link) = (format!("{}: {detail}", kind.name()), format!("/findings?host={host_id}"));
+        alerts::raise(conn, host_id, is_new.then(|| Alert::new(Topic::Finding, &summary, link)))
     }
 }
 

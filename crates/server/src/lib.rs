@@ -14,6 +14,7 @@
 mod access_map;
 mod acknowledgements;
 mod admin_ledger;
+mod alerts;
 mod api;
 mod app;
 mod bundles;
@@ -28,6 +29,7 @@ mod decisions;
 mod enrolments;
 mod failure;
 mod findings;
+mod fleet_counters;
 mod groups;
 mod health;
 mod hook;

@@ -1,6 +1,5 @@
 //! This replica's counters and the fleet's gauges, for Prometheus.
 
-use std::fmt;
 use std::time::Duration;
 
 use prometheus_client::encoding::EncodeLabelSet;
@@ -11,8 +10,10 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use crate::db::Conn;
+use crate::fleet_counters;
 use crate::health::{Reason, State};
-use crate::overview::Overview;
+use crate::overview::{self, Overview, Window};
 use crate::telemetry::forward::Outcomes;
 
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -61,9 +62,11 @@ impl Metrics {
         self.request_seconds.get_or_create(&[("route", route.to_owned())]).observe(took.as_secs_f64());
     }
 
-    pub fn render(&self, fleet: &Overview) -> Result<String, fmt::Error> {
+    pub fn render(&self, conn: &mut Conn) -> anyhow::Result<String> {
+        let mut fleet = fleet_gauges(&overview::overview(conn, Window::default())?);
+        fleet_counters::register(conn, &mut fleet)?;
         let mut text = String::new();
-        encode_registry(&mut text, &fleet_gauges(fleet))?;
+        encode_registry(&mut text, &fleet)?;
         encode(&mut text, &self.registry)?;
         Ok(text)
     }

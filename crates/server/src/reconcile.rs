@@ -8,6 +8,7 @@ use hookgate_ledger::{Entry, RAN_DESPITE_THE_GATE};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::alerts::{self, Alert, Topic};
 use crate::db::{Conditions, Conn, optional_cell, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging, or_default};
@@ -62,9 +63,31 @@ pub fn settle(conn: &mut Conn, host_id: i64, complete_before: Option<Moment>) ->
                AND r.rewrites IS NULL AND r.event = $3 AND (calls.session IS NULL OR calls.session = r.session
                  OR (r.agent = 'codex' AND r.line LIKE '%\"agent_id\":\"' || calls.session || '\"%'))),
             CASE WHEN received < $2 THEN 'no-decision' ELSE 'pending' END)
-        WHERE host_id = $1 AND state = 'pending'";
+        WHERE host_id = $1 AND state = 'pending' RETURNING state, tool, who, time";
     let gate = hookgate_model::Event::PreToolUse;
-    conn.execute(sql, &params![host_id, complete_before, gate.name()]).map(drop)
+    let settled: Vec<Settled> = conn.all(sql, &params![host_id, complete_before, gate.name()])?;
+    alerts::raise(conn, host_id, settled.into_iter().filter_map(|call| call.alert(host_id)))
+}
+
+#[derive(Deserialize)]
+struct Settled {
+    state: String,
+    tool: Option<String>,
+    who: String,
+    time: Moment,
+}
+
+impl Settled {
+    fn alert(self, host_id: i64) -> Option<Alert> {
+        let how = match self.state.as_str() {
+            "no-decision" => "with no decision of the gate",
+            "despite-deny" => "in spite of a deny",
+            _ => return None,
+        };
+        let summary = format!("A call of {} ran {how}.", self.tool.as_deref().unwrap_or("a tool"));
+        let alert = Alert::new(Topic::Ungoverned, &summary, format!("/ungoverned?host={host_id}"));
+        Some(Alert { time: self.time.timestamp(), ..alert }.of_user(&self.who))
+    }
 }
 
 /// Looks again at calls already listed as having no decision, when records arrive late.

@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
+use hookgate_ledger::{CANARY_SESSION, Entry, NoteKind};
+use hookgate_model::Verdict;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::db::{Conn, add_to, clip_cell, params, total};
 use crate::moment::{DAY, HOUR, Moment};
+
+/// A record can claim any count.
+const MAX_EXPOSURES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -17,6 +22,12 @@ pub enum Kind {
     ObjectingRule,
     /// Sessions, commits and the like, from telemetry.
     Use,
+    /// The rules behind each verdict.
+    RuleWith(Verdict),
+    /// Secrets that were seen, by what found them.
+    Exposure,
+    /// Grants that were made or revoked, and calls that one let through.
+    Grant,
 }
 
 impl Kind {
@@ -25,6 +36,12 @@ impl Kind {
             Self::Verdict => "verdict",
             Self::ObjectingRule => "rule",
             Self::Use => "use",
+            Self::RuleWith(Verdict::Allow) => "rule-allow",
+            Self::RuleWith(Verdict::Approve) => "rule-approve",
+            Self::RuleWith(Verdict::Ask) => "rule-ask",
+            Self::RuleWith(Verdict::Deny) => "rule-deny",
+            Self::Exposure => "exposure",
+            Self::Grant => "grant",
         }
     }
 
@@ -55,6 +72,29 @@ impl<'a> Tallies<'a> {
         *self.0.entry((kind, time.floor(kind.period()), clip_cell(name))).or_default() += count;
     }
 
+    pub fn add_for_metrics(&mut self, entry: &'a Entry, time: Moment) {
+        if entry.session_id.as_deref() == Some(CANARY_SESSION) {
+            return;
+        }
+        for exposure in &entry.exposures {
+            self.add(Kind::Exposure, time, &exposure.rule, exposure.count.min(MAX_EXPOSURES).cast_signed());
+        }
+        if let Some(note) = entry.note.as_ref().filter(|note| note.kind == NoteKind::Grant) {
+            // The note reads `grant ID made ...` or `grant ID revoked`.
+            self.add(
+                Kind::Grant,
+                time,
+                if note.message.split(' ').nth(2) == Some("revoked") { "revoked" } else { "made" },
+                1,
+            );
+        }
+        let Some(verdict) = entry.verdict.filter(|_| !entry.repeats_a_decision()) else { return };
+        entry.rules.iter().for_each(|rule| self.add(Kind::RuleWith(verdict), time, rule, 1));
+        if !entry.grants.is_empty() {
+            self.add(Kind::Grant, time, "used", 1);
+        }
+    }
+
     /// Every upload wants these rows, so this should be the last step before a commit.
     pub fn store(self, conn: &mut Conn, host_id: i64) -> Result<()> {
         if self.0.is_empty() {
@@ -78,8 +118,13 @@ pub fn group_of(conn: &mut Conn, host_id: i64) -> Result<String> {
 }
 
 pub fn largest(conn: &mut Conn, kind: Kind, since: Moment) -> Result<Vec<Count>> {
+    totals(conn, kind, since, 8)
+}
+
+/// The sum of each name, the largest first.
+pub fn totals(conn: &mut Conn, kind: Kind, since: Moment, limit: u32) -> Result<Vec<Count>> {
     let sql = format!(
-        "SELECT name, {} AS count FROM tallies WHERE kind = $1 AND period >= $2 GROUP BY name ORDER BY 2 DESC, name LIMIT 8",
+        "SELECT name, {} AS count FROM tallies WHERE kind = $1 AND period >= $2 GROUP BY name ORDER BY 2 DESC, name LIMIT {limit}",
         total("count")
     );
     conn.all(&sql, &params![kind.name(), since.floor(kind.period())])

@@ -2,6 +2,7 @@
 //! description, and its query may have only the parameters of the types under `params`.
 
 pub mod admin_ledger;
+pub mod alerts;
 pub mod bundles;
 pub mod checks;
 pub mod decisions;

@@ -5,7 +5,6 @@ use axum::response::IntoResponse;
 
 use crate::failure::Failure;
 use crate::http::{Backend, Context};
-use crate::overview::{self, Window};
 
 /// Says `ok` if the database answers.
 #[utoipa::path(get, path = "/healthz", responses((status = OK, body = String)))]
@@ -17,7 +16,6 @@ pub async fn health(backend: Backend) -> Result<&'static str, Failure> {
 /// This replica's requests, and the fleet's hosts, findings and ungoverned calls.
 #[utoipa::path(get, path = "/metrics", responses((status = OK, body = String, content_type = "application/openmetrics-text")))]
 pub async fn metrics(cx: Context) -> Result<impl IntoResponse, Failure> {
-    let fleet = cx.read(|conn| overview::overview(conn, Window::default())).await?;
-    let text = cx.app.metrics.render(&fleet).map_err(anyhow::Error::from)?;
+    let text = cx.read(|conn| cx.app.metrics.render(conn)).await?;
     Ok(([(CONTENT_TYPE, crate::metrics::CONTENT_TYPE)], text))
 }

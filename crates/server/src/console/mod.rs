@@ -3,6 +3,7 @@
 pub mod account;
 pub mod acknowledge;
 pub mod admin;
+pub mod alerts;
 pub mod bundles;
 mod chart;
 pub mod checks;
@@ -60,6 +61,7 @@ const NAVIGATION: &[(&str, &str)] = &[
     ("/policy", "Policy"),
     ("/replay", "Replay"),
     ("/lint", "Settings linter"),
+    ("/alerts", "Alerts"),
     ("/admin", "Administration"),
     ("/sign-on", "Single sign-on"),
 ];

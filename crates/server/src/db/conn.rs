@@ -16,6 +16,8 @@ pub enum Lock {
     /// Shared by all who add records. See `decisions::export`.
     Records,
     Upkeep,
+    /// Making deliveries, so that nothing is put into two.
+    Deliveries,
 }
 
 #[derive(Clone, Copy)]

@@ -12,6 +12,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (5, include_str!("../../migrations/005.sql")),
     (6, include_str!("../../migrations/006.sql")),
     (7, include_str!("../../migrations/007.sql")),
+    (9, include_str!("../../migrations/009.sql")),
 ];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {

@@ -6,20 +6,12 @@ use hookgate_reports::{Format, to_cef, to_ocsf};
 use serde_json::Value;
 
 use super::{Stored, fetch, last_id};
-use crate::db::{Db, Hold, Lock, params};
+use crate::db::{Conn, Db, Hold, Lock, params};
 
 /// The records after `cursor` in the order of their receipt, one a line, and the next cursor.
 pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(String, i64)> {
-    // Replicas commit out of the order of their ids. Waiting for open transactions means the cursor skips none.
-    let settled = db.write(|conn| {
-        conn.lock(Lock::Records, Hold::Exclusive)?;
-        last_id(conn)
-    })?;
-    let records = db.read(|conn| {
-        let sql = "SELECT id, bytes FROM records WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";
-        let found = conn.all(sql, &params![cursor, settled, limit])?;
-        fetch(conn, &mut found.as_slice(), "ASC")
-    })?;
+    let settled = settled_id(db)?;
+    let records = db.read(|conn| between(conn, cursor, settled, limit))?;
     let mut lines = String::new();
     for stored in records {
         lines += &stored.render(format)?;
@@ -27,6 +19,22 @@ pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(S
         cursor = stored.id;
     }
     Ok((lines, cursor))
+}
+
+/// The id up to which no record can still appear. Replicas commit out of the order of their ids, so this waits for
+/// the transactions that are open.
+pub fn settled_id(db: &Db) -> Result<i64> {
+    db.write(|conn| {
+        conn.lock(Lock::Records, Hold::Exclusive)?;
+        last_id(conn)
+    })
+}
+
+/// The records after one id and up to another, as many as one fetch takes.
+pub fn between(conn: &mut Conn, after: i64, last: i64, limit: u32) -> Result<Vec<Stored>> {
+    let sql = "SELECT id, bytes FROM records WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";
+    let found = conn.all(sql, &params![after, last, limit])?;
+    fetch(conn, &mut found.as_slice(), "ASC")
 }
 
 impl Stored {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::content::MissingContent;
-pub use self::export::export;
+pub use self::export::{between, export, settled_id};
 pub use self::search::{Filter, scan, search};
 pub use self::story::{Story, gate_records, story};
 use crate::db::{Conn, clip_cell, optional_cell, params};
@@ -43,9 +43,9 @@ pub struct Stored {
 
 /// A record that a query found, and the size of its line.
 #[derive(Clone, Copy, Deserialize)]
-struct Found {
-    id: i64,
-    bytes: i64,
+pub struct Found {
+    pub id: i64,
+    pub bytes: i64,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -125,7 +125,7 @@ pub fn of_session(
 }
 
 /// The id of the newest record, or 0 if there is none.
-fn last_id(conn: &mut Conn) -> Result<i64> {
+pub fn last_id(conn: &mut Conn) -> Result<i64> {
     conn.number("SELECT COALESCE(MAX(id), 0) FROM records", &[])
 }
 

@@ -73,6 +73,7 @@ impl Listener {
             tokio::select! {
                 failed = self.accept(&router, &connections) => return failed,
                 () = run_upkeep(&app) => {}
+                () = crate::alerts::run(&app) => {}
                 () = stop.notified() => {}
             }
             if timeout(SHUTDOWN_TIME, connections.shutdown()).await.is_err() {

@@ -76,6 +76,13 @@ fn for_programs() -> Vec<Route> {
         api(Admin, routes!(api::groups::remove)),
         api(Viewer, routes!(api::checks::replay)).taking(MAX_BUNDLE_BYTES),
         api(Viewer, routes!(api::checks::lint)).taking(MIB),
+        // Alerts
+        api(Admin, routes!(api::alerts::list)),
+        api(Admin, routes!(api::alerts::add)),
+        api(Admin, routes!(api::alerts::remove)),
+        api(Admin, routes!(api::alerts::test)),
+        api(Admin, routes!(api::alerts::deliveries)),
+        api(Admin, routes!(api::alerts::retry)),
         // Administration
         api(Admin, routes!(api::tokens::list)),
         api(Admin, routes!(api::tokens::issue)),
@@ -128,6 +135,12 @@ fn for_browsers() -> Vec<Route> {
         form(Viewer, "/replay", console::checks::replay).taking(FORM_GROWTH * MAX_BUNDLE_BYTES),
         page(Viewer, "/lint", console::checks::lint),
         form(Viewer, "/lint", console::checks::lint).taking(FORM_GROWTH * MIB),
+        // Alerts
+        page(Admin, "/alerts", console::alerts::show),
+        form(Admin, "/alerts", console::alerts::add),
+        form(Admin, "/alerts/{id}/remove", console::alerts::remove),
+        form(Admin, "/alerts/{id}/test", console::alerts::test),
+        form(Admin, "/alerts/deliveries/{id}/retry", console::alerts::retry),
         // Administration
         page(Viewer, "/admin", console::admin::show).fleet_wide(),
         page(Admin, "/sign-on", console::principals::list),

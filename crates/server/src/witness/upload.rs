@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::report::of_damage;
 use super::{BACKUP_ADVICE, Break, Chain, find_or_begin};
+use crate::alerts::{self, Alert};
 use crate::clock::Timeline;
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
@@ -225,6 +226,7 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
         chain.note_without_content(record.seq);
     }
     let (mut timeline, mut last_call) = (Timeline::of_records(conn, host_id, chain.id, first_seq.cast_signed())?, None);
+    let mut raised = Vec::new();
     for &New { record: Record { seq, time, entry, .. }, line, has_content, rewrites } in new {
         let (time, verdict) = (timeline.place((*time).into()), entry.verdict.map(|verdict| verdict.name()));
         if rewrites.is_none() {
@@ -237,6 +239,10 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
             for rule in entry.rules.iter().filter(|_| verdict.objects()) {
                 tallies.add(tallies::Kind::ObjectingRule, time, rule, 1);
             }
+        }
+        if rewrites.is_none() {
+            tallies.add_for_metrics(entry, time);
+            raised.extend(Alert::of_record(host_id, &chain.account, entry, time));
         }
         let [session, call, tool] =
             [&entry.session_id, &entry.tool_use_id, &entry.tool].map(|text| text.as_deref().and_then(optional_cell));
@@ -260,5 +266,6 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
     last_call.map_or(Ok(()), |time| activity::note_tool_call(conn, host_id, time))?;
     timeline.report(conn, host_id, "records")?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
+    alerts::raise(conn, host_id, raised)?;
     tallies.store(conn, host_id)
 }
