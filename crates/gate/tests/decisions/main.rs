@@ -12,6 +12,7 @@ mod prompts;
 mod records;
 mod replaced;
 mod replay;
+mod reported_outputs;
 mod rewriting;
 mod same_policy;
 mod scripts;
