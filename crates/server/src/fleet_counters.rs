@@ -20,7 +20,7 @@ type Labels = Vec<(&'static str, String)>;
 pub fn register(conn: &mut Conn, registry: &mut Registry) -> Result<()> {
     let mut count = |family: &Family<Labels, Counter>, kind, label, others: &[(&'static str, String)]| -> Result<()> {
         for Count { name, count } in tallies::totals(conn, kind, Moment(0), MAX_NAMES)? {
-            family.get_or_create(&[others, &[(label, escaped(&name))]].concat()).inc_by(count.unsigned_abs());
+            family.get_or_create(&[others, &[(label, name)]].concat()).inc_by(count.unsigned_abs());
         }
         Ok(())
     };
@@ -36,13 +36,8 @@ pub fn register(conn: &mut Conn, registry: &mut Registry) -> Result<()> {
 
     let failing = Family::<Labels, Gauge>::default();
     for destination in destinations::list(conn)? {
-        failing.get_or_create(&vec![("destination", escaped(&destination.name))]).set(destination.failing);
+        failing.get_or_create(&vec![("destination", destination.name)]).set(destination.failing);
     }
     registry.register("failing_deliveries", "Alerts and batches that were tried and have not arrived", failing);
     Ok(())
-}
-
-/// The library writes a label's value as it is.
-fn escaped(value: &str) -> String {
-    value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }
