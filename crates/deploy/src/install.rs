@@ -1,23 +1,22 @@
 //! Registering the hook in the client's settings, along with the files that it needs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::ensure;
+use hookgate_agents::Claude;
 use hookgate_local::checked_client;
-use hookgate_model::Event;
-use hookgate_platform::{Account, is_elevated, managed_policy_path, user_writable_part};
-use hookgate_policy::Policy;
-use hookgate_settings::{Endpoint, Finding, MINIMUM_CLIENT, Os, Plan, Tier, gate_events, lint};
+use hookgate_model::{Agent, Event};
+use hookgate_platform::{Account, is_elevated};
+use hookgate_settings::{Finding, MINIMUM_CLIENT, Os, Plan, Tier, gate_events, lint};
 use serde::Serialize;
 
 use crate::client::{InstalledClient, allowing_rule};
-use crate::fleet::leave::is_enrolled;
 use crate::installation::Installation;
 use crate::managed_options::ManagedOptions;
-use crate::places::{Root, Scope, absolute_text, own_binary};
+use crate::placement::Placement;
+use crate::places::{Root, Scope};
 use crate::sources::Sources;
-use crate::support_file::SupportFile;
-use crate::{advice, wrapper};
+use crate::wrapper;
 
 /// Each `None` leaves the choice to `install`.
 pub struct InstallRequest {
@@ -61,26 +60,13 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
         is_managed || request.managed == ManagedOptions::default(),
         "the options for managed settings need --scope managed"
     );
-    ensure!(
-        !is_managed || !is_enrolled(root),
-        "this machine gets its policy and settings from a fleet, and the next `hookgate sync` would undo this; publish \
-         a bundle, or leave the fleet with `hookgate uninstall --scope managed`"
-    );
-    let policy = root.base_policy(request.policy.as_deref(), request.scope.tier())?;
-    let own_policies = root.own_policies(request.scope)?;
     let installation = Installation::open(root, request.scope)?;
-
-    let mut support_files = Vec::new();
-    let policy_path = place_policy(request, root, &policy, &mut support_files)?;
-    let endpoint = Endpoint::Command {
-        binary: absolute_text(&place_binary(request, root, &installation, &mut support_files)?)?,
-        policy: policy_path.as_deref().map(absolute_text).transpose()?,
-        state_dir: request.state_dir.as_deref().map(absolute_text).transpose()?,
-    };
-    let mut notes: Vec<String> = advice::on_whole(&policy)?.iter().map(ToString::to_string).collect();
+    let mut placement = Placement::new(root, request, &installation.records)?;
+    let (policy, own_policies) = (&placement.policy, root.own_policies(request.scope)?);
+    let mut notes = placement.notes(root, Claude.name())?;
     let client = if root.is_this_machine() { ask_client(request, &mut notes)? } else { None };
-    let mut plan = request.managed.plan(endpoint, Os::current(), &policy)?;
-    plan.own_policy = !is_managed && policy_path.as_deref().is_some_and(|path| path != managed_policy_path());
+    let mut plan = request.managed.plan(placement.endpoint.clone(), Os::current(), policy)?;
+    plan.own_policy = placement.own_policy;
     for own in &own_policies {
         plan.extra_events.extend(own.rules()?.into_iter().flat_map(|rule| rule.events.clone()));
     }
@@ -90,9 +76,15 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
         None => plan.extra_events.extend(installation.new_events()),
     }
     let mut rendered = if is_managed { plan.render()? } else { plan.hooks()? };
-    if wrapper::is_needed(root, request.scope, &policy) {
+    if wrapper::is_needed(root, request.scope, policy) {
         let present = installation.without_gate();
-        support_files.extend(wrapper::add(root, request.scope, &plan.endpoint, &present, &mut rendered.settings)?);
+        placement.support_files.extend(wrapper::add(
+            root,
+            request.scope,
+            &plan.endpoint,
+            &present,
+            &mut rendered.settings,
+        )?);
     }
     notes.extend(rendered.lost.iter().map(|loss| format!("on Claude Code {}, {loss}", plan.client)));
     if request.scope == Scope::Project {
@@ -102,11 +94,8 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
     }
 
     let settings = installation.file.clone();
-    let (content, changed) = installation.install(&rendered.settings, plan, &support_files)?;
-    if is_managed && root.is_this_machine() {
-        // Users cannot write the compiled copy themselves. Without it the policy is only slower.
-        drop(policy_path.as_deref().and_then(|path| Policy::from_file(path).ok()).map(|policy| policy.keep_compiled()));
-    }
+    let (content, changed) = installation.install(&rendered.settings, plan, &placement.support_files)?;
+    placement.compile(root, request.scope);
     if let Some(client) = client.as_ref().filter(|client| client.is_fully_known()) {
         mark_checked(request, client, &mut notes);
     }
@@ -119,11 +108,8 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
         settings,
         changed,
         events: gate_events(&rendered.settings).len(),
-        policy: policy_path
-            .map(|path| path.display().to_string())
-            .or(policy.base().file().map(str::to_owned))
-            .unwrap_or("standard (built in)".to_owned()),
-        placed: support_files.into_iter().map(|support_file| support_file.path).collect(),
+        policy: placement.policy_name(),
+        placed: placement.paths(),
         new_events: new_events
             .map(|name| NewEvent { name: name.clone(), allowing_rule: allowing_rule(name) })
             .collect(),
@@ -144,58 +130,6 @@ fn overruled(sources: &Sources, scope: Scope, notes: &mut Vec<String>) -> Option
     };
     notes.push(format!("these hooks stay idle: the gate in {} runs instead, and reads your policy too", managed.name));
     None
-}
-
-/// The path that the hook gets as `--policy`.
-fn place_policy(
-    request: &InstallRequest,
-    root: &Root,
-    policy: &Policy,
-    support_files: &mut Vec<SupportFile>,
-) -> anyhow::Result<Option<PathBuf>> {
-    let given = request.policy.as_deref().map(std::path::absolute).transpose()?;
-    let on_machine = given.as_deref().and_then(|file| root.name_of(file));
-    if request.scope != Scope::Managed {
-        return Ok(on_machine.or(given));
-    }
-    let usual = managed_policy_path();
-    let system_folder = usual.ancestors().nth(2).unwrap_or(usual);
-    if let Some(path) = on_machine.filter(|path| path.starts_with(system_folder)) {
-        return Ok(Some(path));
-    }
-    if given.is_some() || !root.locate(usual)?.exists() {
-        support_files.push(SupportFile {
-            path: usual.to_owned(),
-            bytes: policy.flatten()?.into_bytes(),
-            is_program: false,
-        });
-    }
-    Ok(Some(usual.to_owned()))
-}
-
-fn place_binary(
-    request: &InstallRequest,
-    root: &Root,
-    installation: &Installation,
-    support_files: &mut Vec<SupportFile>,
-) -> anyhow::Result<PathBuf> {
-    if let Some(named) = &request.binary {
-        ensure!(
-            !root.is_this_machine() || named.is_file(),
-            "{} is no file, so every call would be refused",
-            named.display()
-        );
-        return Ok(named.clone());
-    }
-    let (own, usual) = (own_binary()?, Path::new(Os::current().binary()));
-    let is_replaceable =
-        || (is_elevated() && user_writable_part(&own).is_some()) || (Os::current() == Os::Windows && own != usual);
-    let needs_copy = !root.is_this_machine() || installation.has_placed(usual) || is_replaceable();
-    if request.scope != Scope::Managed || !needs_copy {
-        return Ok(own);
-    }
-    support_files.push(SupportFile::own_binary()?);
-    Ok(usual.to_owned())
 }
 
 /// A client that does not answer stops the installation only if the request names it.

@@ -5,6 +5,7 @@
 //!   [`places::Scope`] says whose settings are meant.
 //! - [`install::install`] and [`uninstall::uninstall`] change those settings. [`render::render`] makes managed
 //!   settings for another tool to deliver.
+//! - [`agent`] has the same three for Codex, Copilot and Gemini.
 //! - [`doctor::doctor`] checks that the gate is in force, and [`verify::verify`] that the client honours it.
 //! - [`fleet::enroll::enroll`] joins a fleet, and [`fleet::sync::sync`] applies its bundle and uploads the ledgers.
 //!   [`fleet::signing::sign`] makes a bundle.
@@ -34,13 +35,17 @@
 //! ```
 
 pub mod advice;
+pub mod agent;
 pub mod client;
 pub mod doctor;
+mod file_changes;
 pub mod findings;
 pub mod fleet;
 pub mod install;
+mod install_record;
 mod installation;
 pub mod managed_options;
+mod placement;
 pub mod places;
 mod policy_text;
 pub mod redaction;

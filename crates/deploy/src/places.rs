@@ -68,6 +68,18 @@ impl Root {
         resolve(self.0.as_deref().unwrap_or(Path::new("/")), path)
     }
 
+    /// The machine's `path` with its links followed.
+    pub fn resolved(&self, path: &Path) -> anyhow::Result<PathBuf> {
+        let located = self.locate(path)?;
+        Ok(self.name_of(&located).unwrap_or(located))
+    }
+
+    /// Whether the last part of the machine's `path` is a symbolic link.
+    pub fn is_link(&self, path: &Path) -> anyhow::Result<bool> {
+        let (folder, file) = (self.locate(path.parent().unwrap_or(path))?, self.locate(path)?);
+        Ok(path.file_name().is_some_and(|name| folder.join(name) != file))
+    }
+
     pub fn has_file(&self, path: &str) -> bool {
         self.locate(path.as_ref()).is_ok_and(|file| file.is_file())
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 use hookgate_gate::ShellOutput;
+use hookgate_policy::Policy;
 use hookgate_settings::{Endpoint, Finding, Format, Os, Tier, is_user_area, lint};
 
 use crate::advice;
@@ -56,10 +57,7 @@ pub fn render(request: &RenderRequest) -> anyhow::Result<RenderReport> {
     };
     let os = request.os.or(own_os).unwrap_or_else(Os::current);
     ensure!(own_os.is_none_or(|own| own == os), "a profile is for macOS, and a registry file for Windows");
-    if let Some(file) = request.policy.as_ref().filter(|file| !file.exists()) {
-        bail!("{} does not exist: --policy is read here, and --policy-path says where it will be", file.display());
-    }
-    let policy = Root::new(None)?.base_policy(request.policy.as_deref(), Tier::Managed)?;
+    let policy = request.load_policy()?;
     let plan = request.managed.plan(request.endpoint(os)?, os, &policy)?;
     let rendered = plan.render()?;
 
@@ -73,7 +71,14 @@ pub fn render(request: &RenderRequest) -> anyhow::Result<RenderReport> {
 }
 
 impl RenderRequest {
-    fn endpoint(&self, os: Os) -> anyhow::Result<Endpoint> {
+    pub(crate) fn load_policy(&self) -> anyhow::Result<Policy> {
+        if let Some(file) = self.policy.as_ref().filter(|file| !file.exists()) {
+            bail!("{} does not exist: --policy is read here, and --policy-path says where it will be", file.display());
+        }
+        Root::new(None)?.base_policy(self.policy.as_deref(), Tier::Managed)
+    }
+
+    pub(crate) fn endpoint(&self, os: Os) -> anyhow::Result<Endpoint> {
         if let Some(endpoint) = &self.http {
             return Ok(endpoint.clone());
         }
@@ -105,18 +110,22 @@ impl RenderRequest {
                 "this displaces managed-settings.json and its drop-ins".to_owned()
             }
         };
-        let needs = match endpoint {
-            Endpoint::Http { token_variable, .. } => {
-                format!("every call is refused until {token_variable} holds a token")
-            }
-            Endpoint::Command { binary, policy: Some(policy), .. } => {
-                format!("deploy {binary} and {policy} first: every call is refused while either is missing")
-            }
-            Endpoint::Command { binary, policy: None, .. } => format!(
-                "deploy {binary} first. With no --policy, a machine that lacks {} goes by each user's own policy",
-                os.managed_policy()
-            ),
-        };
-        vec![saving, needs]
+        vec![saving, what_to_deploy(endpoint, os)]
+    }
+}
+
+/// What must be on the machines before the settings.
+pub(crate) fn what_to_deploy(endpoint: &Endpoint, os: Os) -> String {
+    match endpoint {
+        Endpoint::Http { token_variable, .. } => {
+            format!("every call is refused until {token_variable} holds a token")
+        }
+        Endpoint::Command { binary, policy: Some(policy), .. } => {
+            format!("deploy {binary} and {policy} first: every call is refused while either is missing")
+        }
+        Endpoint::Command { binary, policy: None, .. } => format!(
+            "deploy {binary} first. With no --policy, a machine that lacks {} goes by each user's own policy",
+            os.managed_policy()
+        ),
     }
 }

@@ -10,7 +10,7 @@ use crate::installation::Installation;
 use crate::places::{Root, Scope};
 use crate::sources::Sources;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct UninstallReport {
     pub settings: PathBuf,
     /// The files that were restored or removed.

@@ -54,6 +54,24 @@ pub fn user_writable_part(path: &Path) -> Option<PathBuf> {
     links.find(|link| user_can_change(link)).map(Path::to_owned)
 }
 
+/// The file, or the folder above it, that root does not own or that its group or others can write. On Windows, the
+/// one that a user can write.
+pub fn part_not_only_roots(path: &Path) -> Option<PathBuf> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let is_open = |part: &&Path| part.metadata().is_ok_and(|part| part.uid() != 0 || part.mode() & 0o022 != 0);
+        path.ancestors().chain(path.canonicalize().ok()?.ancestors()).find(is_open).map(Path::to_owned)
+    }
+    #[cfg(windows)]
+    user_writable_part(path)
+}
+
+/// Whether a file's mode keeps other accounts from reading it.
+pub fn is_private_file(path: &Path) -> bool {
+    cfg!(unix) && path.metadata().is_ok_and(|file| crate::mode_of(&file) & 0o044 == 0)
+}
+
 /// Under root, the question is asked for everyone else.
 #[cfg(unix)]
 fn user_can_change(path: &Path) -> bool {

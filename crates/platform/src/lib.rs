@@ -35,7 +35,8 @@ mod transport;
 
 pub use account::{Account, host_name};
 pub use administration::{
-    create_shared_dir, device_policy, is_elevated, is_writable, let_everyone_run, user_writable_part,
+    create_shared_dir, device_policy, is_elevated, is_private_file, is_writable, let_everyone_run, part_not_only_roots,
+    user_writable_part,
 };
 pub use derived::{open_if_as_protected_as, write_as_protected_as};
 pub use enrolment::is_enrolled;

@@ -51,7 +51,7 @@ fn merged(layer: &Layer, texts: &[(&Source, String)], undo: hookgate_rules::Undo
         ("output", Some(output_table(layer)?.into())),
         ("audit", retention),
         ("undo", Some(undo_table(undo)).filter(|table| !table.is_empty()).map(Value::from)),
-        ("fleet", Some(table([("upload_content", Some(layer.uploads_content().into()))]).into())),
+        ("fleet", Some(fleet_table(layer).into())),
         // An older hookgate knows none of these keys, so they are written only where they are used.
         ("contact", layer.contact().map(Value::from)),
         ("approval", layer.approval_keys().next().map(|_| table([("keys", Some(list(layer.approval_keys())))]).into())),
@@ -86,6 +86,14 @@ fn with_trial_of_default(layer: &Layer, mut merged: Table) -> Result<String, Pol
 
 fn date(day: Day) -> Value {
     day.to_string().into()
+}
+
+fn fleet_table(layer: &Layer) -> Table {
+    let agents = layer.fleet_agents();
+    table([
+        ("upload_content", Some(layer.uploads_content().into())),
+        ("agents", (!agents.is_empty()).then(|| list(agents.into_iter()))),
+    ])
 }
 
 fn undo_table(undo: hookgate_rules::Undo) -> Table {

@@ -182,6 +182,10 @@ impl Layer {
         self.sources.iter().find_map(|source| source.rules.head.audit.retention)
     }
 
+    pub(crate) fn fleet_agents(&self) -> std::collections::BTreeSet<&str> {
+        self.sources.iter().flat_map(|source| &source.rules.head.fleet.agents).map(String::as_str).collect()
+    }
+
     pub(crate) fn uploads_content(&self) -> bool {
         self.sources.iter().any(|source| source.rules.head.fleet.upload_content)
     }

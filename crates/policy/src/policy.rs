@@ -203,6 +203,11 @@ impl Policy {
         self.base.kind == LayerKind::Managed && self.base.uploads_content()
     }
 
+    /// The agents that a bundle of this policy governs besides Claude Code.
+    pub fn fleet_agents(&self) -> std::collections::BTreeSet<&str> {
+        self.base.fleet_agents()
+    }
+
     /// Names the text of every file and pack in use.
     pub fn hash(&self) -> String {
         let layer_bytes = |layer: &Layer| {

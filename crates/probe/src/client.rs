@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::{Report, Run, ScriptedModel, model_environment};
 
-const QUERY_TIMEOUT: Duration = Duration::from_secs(20);
+pub(crate) const QUERY_TIMEOUT: Duration = Duration::from_secs(20);
 /// An older client's `doctor` may wait for a terminal. It has no event that the table lacks.
 const LISTS_EVENTS_SINCE: ClientVersion = ClientVersion(2, 1, 240);
 /// What a program needs to start and to find a shell, on any system.
@@ -36,8 +36,8 @@ pub enum ClientError {
     Start { path: PathBuf, cause: io::Error },
     #[error("{} did not finish within {} s", path.display(), timeout.as_secs())]
     Timeout { path: PathBuf, timeout: Duration },
-    #[error("{} is not Claude Code: `--version` printed {printed:?}", path.display())]
-    NoVersion { path: PathBuf, printed: String },
+    #[error("{} is not {title}: `--version` printed {printed:?}", path.display())]
+    NoVersion { path: PathBuf, title: &'static str, printed: String },
     #[error("cannot set up a throw-away home for the client: {0}")]
     Scratch(io::Error),
 }
@@ -89,23 +89,14 @@ pub struct Client {
 impl Client {
     /// Where `claude` is on `PATH`, if anywhere. Runs nothing.
     pub fn find_on_path() -> Option<PathBuf> {
-        let name = format!("claude{}", env::consts::EXE_SUFFIX);
-        // A relative entry would run whatever the current project has under that name.
-        let path = env::var_os("PATH")?;
-        env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join(&name)).find(|file| file.is_file())
+        find_on_path("claude")
     }
 
     /// Asks the program at `path` for its version.
     pub fn at(path: &Path) -> Result<Self, ClientError> {
         let path = std::path::absolute(path).map_err(|cause| ClientError::Start { path: path.to_owned(), cause })?;
         let report = launch(&path, &Home::new()?, &["--version"], &Run::new("").timeout(QUERY_TIMEOUT))?;
-        match ClientVersion::find_in(&report.stdout) {
-            Some(version) => Ok(Self { path, version }),
-            None => {
-                let printed = report.stdout.lines().chain(report.stderr.lines()).next().unwrap_or_default().to_owned();
-                Err(ClientError::NoVersion { path, printed })
-            }
-        }
+        Ok(Self { version: version_in(&report, &path, "Claude Code")?, path })
     }
 
     pub fn path(&self) -> &Path {
@@ -135,20 +126,52 @@ impl Client {
     }
 }
 
+/// Where a program is on `PATH`, if anywhere. Runs nothing.
+pub fn find_on_path(program: &str) -> Option<PathBuf> {
+    let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    // A relative entry would run whatever the current project has under that name.
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).filter(|dir| dir.is_absolute()).map(|dir| dir.join(&name)).find(|file| file.is_file())
+}
+
+/// The version that the program at `path` printed for `--version`.
+pub(crate) fn version_in(report: &Report, path: &Path, title: &'static str) -> Result<ClientVersion, ClientError> {
+    // Copilot ends the line with a full stop.
+    report.stdout.lines().find_map(|line| ClientVersion::find_in(line.trim_end_matches('.'))).ok_or_else(|| {
+        let printed = report.stdout.lines().chain(report.stderr.lines()).next().unwrap_or_default().to_owned();
+        ClientError::NoVersion { path: path.to_owned(), title, printed }
+    })
+}
+
 fn launch(path: &Path, home: &Home, args: &[&str], run: &Run) -> Result<Report, ClientError> {
+    run_against_model(path, home, run, |command, url| {
+        command.args(args).env("CLAUDE_CONFIG_DIR", home.path.join(".claude"));
+        command.env("CLAUDE_CODE_TMPDIR", home.path.join("tmp")).env("CLAUDE_CODE_MAX_RETRIES", "1");
+        // Without this, a gateway or provider in the managed settings would get the requests, and charge for them.
+        command.env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1").envs(model_environment(url));
+        Ok(())
+    })
+}
+
+/// Runs any client in the home's project. `prepare` gets the model's URL, and adds what the one client needs.
+pub(crate) fn run_against_model(
+    path: &Path,
+    home: &Home,
+    run: &Run,
+    prepare: impl FnOnce(&mut Command, &str) -> Result<(), ClientError>,
+) -> Result<Report, ClientError> {
     let model = ScriptedModel::default();
     model.play(&run.turns);
     let listening = model.listen().map_err(ClientError::Scratch)?;
     let mut command = Command::new(path);
-    command.args(args).current_dir(home.path.join(Home::PROJECT)).env_clear();
+    command.current_dir(home.path.join(Home::PROJECT)).env_clear();
     command.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
     command.envs(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, &home.path)));
-    command.envs(["TMPDIR", "TEMP", "TMP", "CLAUDE_CODE_TMPDIR"].map(|name| (name, home.path.join("tmp"))));
-    command.env("CLAUDE_CONFIG_DIR", home.path.join(".claude"));
-    // Without these, a gateway, provider or proxy in the managed settings would get the requests, and charge for them.
-    command.env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1").env("NO_PROXY", "127.0.0.1");
-    command.env("CLAUDE_CODE_MAX_RETRIES", "1");
-    command.envs(model_environment(&listening.url())).envs(run.env.iter().cloned());
+    command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, home.path.join("tmp"))));
+    // Managed settings can name a proxy.
+    command.env("NO_PROXY", "127.0.0.1");
+    prepare(&mut command, &listening.url())?;
+    command.envs(run.env.iter().cloned());
     match finish(&mut command, run.input(), run.timeout) {
         Ok(Some(report)) => Ok(Report { requests: model.take_requests(), ..report }),
         Ok(None) => Err(ClientError::Timeout { path: path.to_owned(), timeout: run.timeout }),

@@ -9,14 +9,19 @@ use crate::json::text_at;
 use crate::{Run, ToolCall};
 
 /// The arguments with which the `hookgate` binary calls [`serve`].
-const ARGS: [&str; 2] = ["verify", "--mcp-server"];
-const TOOLS: [&str; 3] = ["ask", "show", "fail"];
+pub(crate) const ARGS: [&str; 2] = ["verify", "--mcp-server"];
+const TOOLS: [&str; 5] = ["ask", "show", "fail", "allowed", "denied"];
 const QUESTION_ID: &str = "question";
 
 /// Adds the server to a run, with its tools allowed.
 pub fn attach(run: Run, hookgate: &str) -> Run {
-    let config = json!({ "mcpServers": { "probe": { "command": hookgate, "args": ARGS } } }).to_string();
+    let config = json!({ "mcpServers": servers(hookgate) }).to_string();
     run.args(["--mcp-config", &config, "--allowedTools", "mcp__probe"]).env("ENABLE_TOOL_SEARCH", "false")
+}
+
+/// The value of `mcpServers` that starts this server.
+pub(crate) fn servers(hookgate: &str) -> Value {
+    json!({ "probe": { "command": hookgate, "args": ARGS } })
 }
 
 /// The value of `allowedMcpServers` that admits this server alone.
@@ -25,7 +30,7 @@ pub fn allow_list(hookgate: &str) -> Value {
     json!([{ "serverCommand": command }])
 }
 
-/// `ask` puts a question to the user and returns `answer: ACTION`. `show` and `fail` return the project's `TOOL.txt`.
+/// `ask` puts a question to the user and returns `answer: ACTION`. The other tools return the project's `TOOL.txt`.
 pub fn call(tool: &str) -> ToolCall {
     ToolCall::new(&format!("mcp__probe__{tool}"), json!({}))
 }
@@ -53,7 +58,7 @@ pub fn serve(input: impl BufRead, mut output: impl Write) -> io::Result<()> {
                 let params = json!({ "message": "What is your name?", "requestedSchema": schema });
                 json!({ "jsonrpc": "2.0", "id": QUESTION_ID, "method": "elicitation/create", "params": params })
             }
-            ("tools/call", tool @ ("show" | "fail")) => {
+            ("tools/call", tool @ ("show" | "fail" | "allowed" | "denied")) => {
                 text(id, &fs::read_to_string(format!("{tool}.txt"))?, tool == "fail")
             }
             ("", _) if id == QUESTION_ID => text(&asking_call, &format!("answer: {}", at("/result/action")), false),

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::agent::{Driver, ToolKind};
 use crate::{Report, Run, ToolCall, mcp};
 
 /// A call that shows the model the file `STEM.txt`.
@@ -9,12 +10,14 @@ use crate::{Report, Run, ToolCall, mcp};
 pub struct Route {
     pub name: &'static str,
     stem: &'static str,
-    call: ToolCall,
+    pub call: ToolCall,
+    /// What makes [`random_part`] look like a token.
+    prefix: &'static str,
 }
 
 impl Route {
     pub fn all() -> Vec<Self> {
-        let route = |name, stem, call| Self { name, stem, call };
+        let route = |name, stem, call| Self { name, stem, call, prefix: "ghp_" };
         let search = json!({ "pattern": "from grep", "path": "grep.txt", "output_mode": "content" });
         vec![
             route("Bash output", "out", ToolCall::bash("cat out.txt")),
@@ -26,6 +29,26 @@ impl Route {
             route("MCP tool", "show", mcp::call("show")),
             route("MCP tool that fails", "fail", mcp::call("fail")),
         ]
+    }
+
+    /// The routes on which a hook can replace output, in a client other than Claude Code.
+    pub fn of(driver: &dyn Driver) -> Vec<Self> {
+        let routes = [
+            ("shell output", "out", ToolKind::Shell, "cat out.txt"),
+            ("shell stderr", "err", ToolKind::Shell, "cat err.txt >&2"),
+            ("shell that fails", "failing", ToolKind::Shell, "cat failing.txt; false"),
+            ("large shell output", "large", ToolKind::Shell, "cat large.txt; seq 20000"),
+            ("shell in a script", "script", ToolKind::Script, "cat script.txt"),
+            ("read", "read", ToolKind::Read, "read.txt"),
+            ("MCP tool", "show", ToolKind::Mcp, "show"),
+            ("MCP tool that fails", "fail", ToolKind::Mcp, "fail"),
+        ];
+        // A GitLab token, since Copilot masks those of GitHub and npm by itself.
+        let route =
+            |(name, stem, kind, target)| Some(Self { name, stem, call: driver.call(kind, target)?, prefix: "glpat-" });
+        let mut routes: Vec<Self> = routes.into_iter().filter_map(route).collect();
+        routes.retain(|route| route.stem != "fail" || driver.can_replace_mcp_errors());
+        routes
     }
 
     /// One session that takes these routes in turn. `hookgate` is the path of the binary.
@@ -41,12 +64,12 @@ impl Route {
 
     /// The file that the route needs: its path in the project, and its text.
     pub fn file(&self) -> (String, String) {
-        (format!("{}.txt", self.stem), self.line(&secret()) + "\n")
+        (format!("{}.txt", self.stem), self.line(&self.secret()) + "\n")
     }
 
     /// Whether the model got this route's line as it was.
     pub fn arrived_whole(&self, report: &Report) -> bool {
-        report.model_saw(&self.line(&secret()))
+        report.model_saw(&self.line(&self.secret()))
     }
 
     /// Whether the model got this route's line with a placeholder in it.
@@ -56,7 +79,11 @@ impl Route {
 
     /// Whether the model got the secret in any way.
     pub fn leaked(report: &Report) -> bool {
-        report.model_saw(&secret())
+        report.model_saw(&random_part())
+    }
+
+    fn secret(&self) -> String {
+        format!("{}{}", self.prefix, random_part())
     }
 
     fn line(&self, value: &str) -> String {
@@ -64,8 +91,8 @@ impl Route {
     }
 }
 
-/// In the shape of a GitHub token. It is put together here so that no scanner finds one in the source or the binary.
-fn secret() -> String {
+/// It is put together here so that no scanner finds a token in the source or the binary.
+fn random_part() -> String {
     let alphabet = ('a'..='z').chain('0'..='9').chain('A'..='Z');
-    "ghp_".chars().chain(alphabet.cycle().step_by(23).take(36)).collect()
+    alphabet.cycle().step_by(23).take(36).collect()
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::ToolCall;
-use crate::json::{list_at, text_at};
+use crate::json::text_at;
+use crate::{ToolCall, results};
 
 /// What the user types, what the model then does, and how the client is started.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,6 +104,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
     pub text: String,
+    /// Always false in OpenAI's APIs, which have no such mark.
     pub is_error: bool,
 }
 
@@ -127,19 +128,9 @@ impl Report {
 
     /// The result of each tool call, in order, as the model first received it.
     pub fn tool_results(&self) -> Vec<ToolResult> {
-        let messages = self.requests.iter().flat_map(|request| list_at(request, "messages"));
-        let blocks = messages.flat_map(|message| list_at(message, "content"));
         let mut seen = std::collections::HashSet::new();
-        blocks
-            .filter(|block| text_at(block, "type") == "tool_result" && seen.insert(text_at(block, "tool_use_id")))
-            .map(|block| {
-                let parts: Vec<_> = list_at(block, "content").iter().map(|part| text_at(part, "text")).collect();
-                ToolResult {
-                    text: if parts.is_empty() { text_at(block, "content").to_owned() } else { parts.join("\n") },
-                    is_error: block.get("is_error") == Some(&Value::Bool(true)),
-                }
-            })
-            .collect()
+        let all = self.requests.iter().flat_map(results::in_request);
+        all.filter_map(|(id, result)| seen.insert(id).then_some(result)).collect()
     }
 }
 

@@ -134,10 +134,12 @@ fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Er
         .ok_or_else(|| de::Error::custom(format!("`{text}` is not a size of 1 MB or more, such as \"2 GiB\"")))
 }
 
-/// What `hookgate sync` sends. Only the managed layer's counts.
+/// What `hookgate sync` sends and sets up. Only the managed layer's counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fleet {
     /// Upload commands, paths and arguments too, not only envelopes.
     pub upload_content: bool,
+    /// The agents that a bundle governs besides Claude Code: `codex`, `copilot` or `gemini`.
+    pub agents: Vec<String>,
 }

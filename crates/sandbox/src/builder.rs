@@ -1,6 +1,7 @@
 //! What a box holds when it starts.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,14 +9,17 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::files::{WRITABLE, on_host, write};
-use crate::pinned::client_binary;
+use crate::pinned::{agent_folder, client_binary, fetched_node};
 use crate::{CLIENT, HOME, HOOKGATE, MANAGED_SETTINGS, PROJECT, Sandbox};
+
+const PATH: &str = "/opt/bin:/opt/client:/usr/bin:/bin";
 
 #[must_use]
 pub struct Builder {
     root: TempDir,
     mounts: Vec<(PathBuf, String)>,
     env: Vec<(String, String)>,
+    user_id: u32,
 }
 
 impl Builder {
@@ -24,15 +28,16 @@ impl Builder {
         for folder in WRITABLE.into_iter().chain([PROJECT, "/var/tmp", "/etc/claude-code"]) {
             fs::create_dir_all(on_host(root.path(), &Path::new("/").join(folder))).unwrap();
         }
-        Self { root, mounts: Vec::new(), env: Vec::new() }
-            .file("/etc/passwd", &format!("dev:x:1000:1000::{HOME}:/bin/bash\n"))
-            .file("/etc/group", "dev:x:1000:\n")
+        // Copilot and Gemini skip a managed file below a folder that its group can write.
+        fs::set_permissions(root.path().join("etc"), fs::Permissions::from_mode(0o755)).unwrap();
+        Self { root, mounts: Vec::new(), env: Vec::new(), user_id: 0 }
+            .user_id(1000)
             .file("/etc/hosts", "127.0.0.1 localhost\n")
             .env("HOME", HOME)
             .env("USER", "dev")
             .env("SHELL", "/bin/bash")
             .env("LANG", "C.UTF-8")
-            .env("PATH", "/opt/bin:/opt/client:/usr/bin:/bin")
+            .env("PATH", PATH)
     }
 
     /// A file, relative to the project or under `/etc`, `/home`, `/opt`, `/tmp` or `/var`. With `#!` it is executable.
@@ -50,6 +55,22 @@ impl Builder {
         self.mount(binary, HOOKGATE)
     }
 
+    /// The id of the account `dev`, which owns all of the box's own files. With 0, it still has no capability.
+    pub fn user_id(self, user_id: u32) -> Self {
+        Self { user_id, ..self }
+            .file("/etc/passwd", &format!("dev:x:{user_id}:{user_id}::{HOME}:/bin/bash\n"))
+            .file("/etc/group", &format!("dev:x:{user_id}:\n"))
+    }
+
+    /// Puts the pinned Codex, Copilot or Gemini on the `PATH`.
+    pub fn agent(mut self, name: &str) -> Self {
+        self.mounts.extend(fetched_node().map(|node| (node, "/opt/node".to_owned())));
+        self.mount(agent_folder(name), "/opt/agent")
+            // Copilot does not start without root certificates, even if it needs none.
+            .mount("/etc/ssl/certs", "/etc/ssl/certs")
+            .env("PATH", &format!("/opt/agent/bin:/opt/node/bin:{PATH}"))
+    }
+
     /// Shows a file or folder of the host inside, read-only.
     pub fn mount(mut self, host: impl AsRef<Path>, inside: &str) -> Self {
         self.mounts.push((host.as_ref().to_owned(), inside.to_owned()));
@@ -64,7 +85,8 @@ impl Builder {
 
     pub fn start(self) -> Sandbox {
         let mut bwrap = Command::new("bwrap");
-        bwrap.args(["--unshare-all", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"]);
+        let id = self.user_id.to_string();
+        bwrap.args(["--unshare-all", "--uid", &id, "--gid", &id, "--cap-drop", "ALL", "--hostname", "sandbox"]);
         bwrap.args(["--die-with-parent", "--new-session", "--clearenv", "--proc", "/proc", "--dev", "/dev"]);
         bwrap.args(["--ro-bind", "/usr", "/usr"]);
         for folder in ["bin", "sbin", "lib", "lib64"] {

@@ -1,8 +1,8 @@
-//! For tests: the real Claude Code in a bubblewrap box, sealed off from the host.
+//! For tests: a real client in a bubblewrap box, sealed off from the host.
 //!
 //! The box has an empty environment, no network but its own loopback, its own `/etc`, and the account `dev`, whose
 //! home is [`HOME`] and whose project is [`PROJECT`]. Of the host it sees `/usr` and the mounts, read-only.
-//! `claude` is on its `PATH`. Everything in it ends when the [`Sandbox`] is dropped.
+//! `claude` is on its `PATH`, and [`Builder::agent`] adds another client. Everything in it ends when the [`Sandbox`] is dropped.
 //!
 //! ```no_run
 //! use hookgate_sandbox::{Run, Sandbox};

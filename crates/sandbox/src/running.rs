@@ -10,12 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use hookgate_probe::agent::Driver;
 use hookgate_probe::{Report, Run, ScriptedModel, model_environment};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::CLIENT;
 use crate::files::{on_host, write};
+use crate::{CLIENT, HOOKGATE};
 
 /// Where the scripted model listens, on the loopback of the box.
 pub const MODEL_PORT: u16 = 4100;
@@ -97,12 +98,24 @@ impl Sandbox {
 
     /// Runs the client headless against the scripted model. Add `--continue` to go on with the last session.
     pub fn client(&mut self, run: &Run) -> Report {
+        self.against_model(run, &model_environment(&model_url()), &[&[CLIENT], &run.command_line()[..]].concat())
+    }
+
+    /// Runs the client that [`Builder::agent`](crate::Builder::agent) added, headless against the scripted model.
+    pub fn agent(&mut self, driver: &dyn Driver, run: &Run) -> Report {
+        let launch = driver.launch(&run.prompt, &model_url(), HOOKGATE);
+        launch.files.iter().for_each(|(path, text)| self.write(path, text));
+        let variables: Vec<_> = launch.env.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let args = launch.args.iter().chain(&run.args).map(String::as_str);
+        self.against_model(run, &variables, &[driver.name()].into_iter().chain(args).collect::<Vec<_>>())
+    }
+
+    fn against_model(&mut self, run: &Run, variables: &[(&str, &str)], command: &[&str]) -> Report {
         self.model.play(&run.turns);
-        let url = format!("http://127.0.0.1:{MODEL_PORT}");
         let own = run.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let variables = model_environment(&url).into_iter().chain(own);
+        let variables = variables.iter().copied().chain(own);
         let mut words: Vec<_> = variables.map(|(name, value)| quoted(&format!("{name}={value}"))).collect();
-        words.extend([CLIENT].into_iter().chain(run.command_line()).map(quoted));
+        words.extend(command.iter().copied().map(quoted));
         self.write(CLIENT_INPUT, &run.input());
         let script = format!("cat {CLIENT_INPUT} | env {}", words.join(" "));
         let Output { exit, stdout, stderr } = self.execute(&script, run.timeout);
@@ -161,6 +174,10 @@ impl Drop for Sandbox {
         self.closed.store(true, Ordering::SeqCst);
         let _ = UnixStream::connect(self.host_path(MODEL_SOCKET));
     }
+}
+
+fn model_url() -> String {
+    format!("http://127.0.0.1:{MODEL_PORT}")
 }
 
 fn quoted(word: &str) -> String {

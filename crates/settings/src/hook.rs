@@ -28,13 +28,36 @@ pub enum Endpoint {
 }
 
 impl Endpoint {
+    /// The endpoint that a program and its arguments run, if the program is hookgate.
+    pub(crate) fn run_by(words: &[&str]) -> Option<Self> {
+        let [binary, "hook", ..] = words else { return None };
+        let file_name = binary.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+        file_name.starts_with("hookgate").then(|| Self::Command {
+            binary: (*binary).to_owned(),
+            policy: option(words, "--policy").map(str::to_owned),
+            state_dir: option(words, "--state-dir").map(str::to_owned),
+        })
+    }
+
+    /// The binary or the policy, if it is where users can replace it.
+    pub fn in_user_area(&self) -> Option<&str> {
+        let Self::Command { binary, policy, .. } = self else { return None };
+        [binary].into_iter().chain(policy).map(String::as_str).find(|path| crate::is_user_area(path))
+    }
+
+    /// The arguments that name the policy and the state folder.
+    pub(crate) fn options(&self) -> impl Iterator<Item = &str> {
+        let paths = match self {
+            Self::Command { policy, state_dir, .. } => [policy.as_deref(), state_dir.as_deref()],
+            Self::Http { .. } => [None, None],
+        };
+        ["--policy", "--state-dir"].into_iter().zip(paths).filter_map(|(option, path)| Some([option, path?])).flatten()
+    }
+
     pub(crate) fn handler(&self, event: &Event, fails_closed: bool) -> Value {
         let mut handler = match self {
-            Self::Command { binary, policy, state_dir } => {
-                let mut args = vec!["hook", event.name()];
-                for (option, path) in [("--policy", policy), ("--state-dir", state_dir)] {
-                    args.extend(path.iter().flat_map(|path| [option, path]));
-                }
+            Self::Command { binary, .. } => {
+                let args: Vec<&str> = ["hook", event.name()].into_iter().chain(self.options()).collect();
                 json!({ "type": "command", "command": binary, "args": args, "timeout": HOOK_TIMEOUT_SECONDS })
             }
             Self::Http { base_url, token_variable } => json!({
@@ -84,16 +107,26 @@ pub fn gate_events(settings: &Settings) -> BTreeSet<&str> {
 /// Makes the hooks that run the binary `from`, and the native rule that guards it, name `to`.
 pub fn move_binary(settings: &mut Settings, from: &str, to: &str) {
     let guard = |binary| format!("Edit(/{binary})");
+    replace_texts(settings, |text| (text == from).then(|| to.to_owned()).or((text == guard(from)).then(|| guard(to))));
+}
+
+/// Replaces each string, at any depth, for which `replacement` gives another.
+pub fn replace_texts(settings: &mut Settings, replacement: impl Fn(&str) -> Option<String>) {
     let mut open: Vec<&mut Value> = settings.values_mut().collect();
     while let Some(value) = open.pop() {
         match value {
-            Value::String(text) if text == from => to.clone_into(text),
-            Value::String(text) if *text == guard(from) => *text = guard(to),
+            Value::String(text) => replacement(text).into_iter().for_each(|new| *text = new),
             Value::Array(items) => open.extend(items),
             Value::Object(members) => open.extend(members.values_mut()),
             _ => {}
         }
     }
+}
+
+/// The value of one of a command's options.
+fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
+    let joined = words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+    joined.or_else(|| words.iter().skip_while(|word| **word != name).nth(1).copied())
 }
 
 impl Handler<'_> {
@@ -115,11 +148,8 @@ impl Handler<'_> {
         words.map(|word| word.trim_matches(['"', '\''])).filter(|word| !word.is_empty()).collect()
     }
 
-    /// The value of one of the command's options.
     pub(crate) fn option(&self, name: &str) -> Option<&str> {
-        let words = self.words();
-        let joined = words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
-        joined.or_else(|| words.iter().skip_while(|word| **word != name).nth(1).copied())
+        option(&self.words(), name)
     }
 
     /// Where this hook sends events, if it is hookgate's.
@@ -129,14 +159,7 @@ impl Handler<'_> {
             let token_variable = self.fields.get("allowedEnvVars")?.get(0)?.as_str()?.to_owned();
             return Some(Endpoint::Http { base_url, token_variable });
         }
-        let words = self.words();
-        let [binary, "hook", ..] = words.as_slice() else { return None };
-        let file_name = binary.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
-        file_name.starts_with("hookgate").then(|| Endpoint::Command {
-            binary: (*binary).to_owned(),
-            policy: self.option("--policy").map(str::to_owned),
-            state_dir: self.option("--state-dir").map(str::to_owned),
-        })
+        Endpoint::run_by(&self.words())
     }
 
     /// Whether its policy is marked as the user's own choice.

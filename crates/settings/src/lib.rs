@@ -1,9 +1,10 @@
-//! Claude Code's settings. Everything here works on text and values; the caller reads and writes the files.
+//! The clients' settings. Everything here works on text and values; the caller reads and writes the files.
 //!
 //! - [`Plan`] renders the settings that send every event to an [`Endpoint`], and [`Format`] packs them for delivery.
 //! - [`lint()`] gives a [`Finding`] for each thing in a settings file that lets a call past the gate.
 //! - [`merge()`] adds hookgate to a user's settings, with a [`Receipt`] that [`unmerge`] takes it out by. [`Document`] keeps
 //!   the rest of the file as it was written.
+//! - [`agent`] has the same for Codex, Copilot and Gemini, whose files a [`ConfigDocument`] edits.
 //!
 //! ```
 //! use hookgate_settings::{Endpoint, Os, Plan, Tier, lint};
@@ -17,8 +18,10 @@
 //! # Ok::<(), hookgate_settings::RenderError>(())
 //! ```
 
+pub mod agent;
 mod backstop;
 mod client;
+mod config;
 mod document;
 mod format;
 mod hook;
@@ -30,13 +33,14 @@ mod telemetry;
 
 pub use backstop::Backstop;
 pub use client::{MINIMUM_CLIENT, OLDEST_CLIENT, losses};
+pub use config::{ConfigDocument, ConfigError, Syntax};
 pub use document::{Document, Position};
 pub use format::Format;
-pub use hook::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, gate_events, handlers, move_binary};
+pub use hook::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, gate_events, handlers, move_binary, replace_texts};
 pub use hookgate_platform::{Os, is_user_area};
 pub use import::{Imported, import_permissions};
 pub use lint::{Finding, Severity, Tier, lint};
-pub use merge::{MergeError, Receipt, merge, unmerge};
+pub use merge::{MergeError, Receipt, merge, unmerge, unmerge_with};
 pub use render::{LOCKED_KEYS, Plan, RenderError, Rendered};
 pub use telemetry::{Capture, Telemetry};
 

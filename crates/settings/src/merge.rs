@@ -48,6 +48,11 @@ pub fn merge(settings: &mut Settings, addition: &Settings) -> Result<Receipt, Me
 
 /// Undoes a merge, except where someone has changed the value since, and removes any other hook that runs hookgate.
 pub fn unmerge(settings: &mut Settings, receipt: &Receipt) {
+    unmerge_with(settings, receipt, remove_gate);
+}
+
+/// Like [`unmerge`], for a client whose hooks `remove_gate` knows.
+pub fn unmerge_with(settings: &mut Settings, receipt: &Receipt, remove_gate: fn(&mut Settings)) {
     // Hooks go before the lists that were made for them, but a list that was there before must stay.
     let kept = receipt.0.iter().rev().filter(|change| !change.undo(settings)).collect::<Vec<_>>();
     remove_gate(settings);
@@ -139,12 +144,15 @@ fn remove_gate(settings: &mut Settings) {
     }
 }
 
-fn remove_hook(settings: &mut Settings, event: &str, group: usize, index: usize) -> Option<()> {
+pub(crate) fn remove_hook(settings: &mut Settings, event: &str, group: usize, index: usize) -> Option<()> {
     let events = settings.get_mut("hooks")?.as_object_mut()?;
     let groups = events.get_mut(event)?.as_array_mut()?;
-    let hooks = groups.get_mut(group)?.get_mut("hooks")?.as_array_mut()?;
-    hooks.remove(index);
-    hooks.is_empty().then(|| groups.remove(group))?;
+    // Copilot has no groups: the item is the hook itself.
+    if let Some(hooks) = groups.get_mut(group)?.get_mut("hooks").and_then(Value::as_array_mut) {
+        hooks.remove(index);
+        hooks.is_empty().then_some(())?;
+    }
+    groups.remove(group);
     groups.is_empty().then(|| events.shift_remove(event))?;
     events.is_empty().then(|| drop(settings.shift_remove("hooks")))
 }

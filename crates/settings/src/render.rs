@@ -56,6 +56,10 @@ pub enum RenderError {
     ApprovedShape,
     #[error("the approved hooks include hookgate's own; leave it out")]
     ApprovedGate,
+    #[error("{0} cannot use this HTTP hook: only Claude Code and Copilot have one, and Copilot needs an https:// URL")]
+    NoHttp(&'static str),
+    #[error("the file name of {0} must start with `hookgate`, which is how its hooks are told from others")]
+    BinaryName(String),
 }
 
 /// What `allowManagedHooksOnly` turns off in users' own settings.
@@ -147,30 +151,10 @@ impl Plan {
         if self.client < OLDEST_CLIENT {
             return Err(RenderError::ClientTooOld(self.client));
         }
-        let absolute = |what, path: Option<&String>| match path {
-            Some(path) if !self.os.is_absolute(path) => Err(RenderError::RelativePath { what, path: path.clone() }),
-            _ => Ok(()),
-        };
-        match &self.endpoint {
-            Endpoint::Command { binary, policy, state_dir } => {
-                absolute("binary", Some(binary))?;
-                absolute("policy", policy.as_ref())?;
-                absolute("state folder", state_dir.as_ref())?;
-            }
-            Endpoint::Http { base_url, token_variable } => {
-                check_url("server", base_url)?;
-                // Capitals only, so that a token given here by mistake does not end up in the file.
-                let is_letter = |letter: char| letter.is_ascii_uppercase() || letter == '_';
-                if !token_variable.starts_with(is_letter)
-                    || !token_variable.chars().all(|letter| is_letter(letter) || letter.is_ascii_digit())
-                {
-                    return Err(RenderError::TokenVariable);
-                }
-            }
-        }
+        self.endpoint.check(self.os)?;
         if let Some(telemetry) = &self.telemetry {
             check_url("collector", &telemetry.collector)?;
-            absolute("headers helper", telemetry.headers_helper.as_ref())?;
+            check_absolute(self.os, "headers helper", telemetry.headers_helper.as_ref())?;
         }
         self.check_approved()
     }
@@ -185,6 +169,36 @@ impl Plan {
         }
         let is_gate = |handler: &crate::Handler| matches!(handler.endpoint(), Some(Endpoint::Command { .. }));
         if handlers(&self.approved).iter().any(is_gate) { Err(RenderError::ApprovedGate) } else { Ok(()) }
+    }
+}
+
+impl Endpoint {
+    pub(crate) fn check(&self, os: Os) -> Result<(), RenderError> {
+        match self {
+            Self::Command { binary, policy, state_dir } => {
+                check_absolute(os, "binary", Some(binary))?;
+                check_absolute(os, "policy", policy.as_ref())?;
+                check_absolute(os, "state folder", state_dir.as_ref())?;
+            }
+            Self::Http { base_url, token_variable } => {
+                check_url("server", base_url)?;
+                // Capitals only, so that a token given here by mistake does not end up in the file.
+                let is_letter = |letter: char| letter.is_ascii_uppercase() || letter == '_';
+                if !token_variable.starts_with(is_letter)
+                    || !token_variable.chars().all(|letter| is_letter(letter) || letter.is_ascii_digit())
+                {
+                    return Err(RenderError::TokenVariable);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_absolute(os: Os, what: &'static str, path: Option<&String>) -> Result<(), RenderError> {
+    match path {
+        Some(path) if !os.is_absolute(path) => Err(RenderError::RelativePath { what, path: path.clone() }),
+        _ => Ok(()),
     }
 }
 

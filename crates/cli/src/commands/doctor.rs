@@ -4,18 +4,21 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hookgate_deploy::doctor::{Check, DoctorReport, Status, doctor};
+use hookgate_deploy::doctor::{Check, DoctorReport, Status, doctor, doctor_of};
 use hookgate_deploy::places::Root;
 use hookgate_ledger::printable;
 use serde_json::json;
 
+use super::options::AgentArg;
 use crate::terminal::{self, BAD, DIM, DOUBTFUL, GOOD};
 
 /// Say whether the gate is in force on this machine; exit 1 if it is not, or can be undercut
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hookgate doctor\n\nRun it in a project, as the user who runs Claude Code.")]
+#[command(after_help = "Example:\n  hookgate doctor\n\nRun it in a project, as the user who runs the agent.")]
 pub struct Args {
-    /// The Claude Code to ask for its version and events [default: `claude` on PATH]
+    #[command(flatten)]
+    agent: AgentArg,
+    /// The client to ask for its version and events [default: the agent's program on PATH]
     #[arg(long, value_name = "PATH", conflicts_with = "root")]
     client: Option<PathBuf>,
     /// Check the settings and files of a tree from `install --root`. Nothing is run or written
@@ -27,7 +30,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let report = doctor(&Root::new(args.root.as_deref())?, args.client.as_deref())?;
+    let (root, client) = (Root::new(args.root.as_deref())?, args.client.as_deref());
+    let report = match args.agent.other() {
+        Some(agent) => doctor_of(&root, agent, client)?,
+        None => doctor(&root, client)?,
+    };
     print(&report, args.json)?;
     Ok(terminal::exit_code(report.passes()))
 }

@@ -9,14 +9,18 @@ use hookgate_deploy::install::{InstallReport, InstallRequest, NewEvent, install}
 use hookgate_deploy::places::Root;
 use hookgate_deploy::redaction::RedactionOffer;
 
-use super::options::{ManagedArgs, ScopeName};
+use super::options::{AgentArg, ManagedArgs, ScopeName};
 use crate::findings::write_findings;
 use crate::terminal::{self, write_remark};
 
-/// Register the gate in Claude Code's settings; everything else in them is kept
+/// Register the gate in a coding agent's settings; everything else in them is kept
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookgate install\n  sudo hookgate install --scope managed --policy acme.toml")]
+#[command(
+    after_help = "Examples:\n  hookgate install\n  hookgate install --agent codex\n  sudo hookgate install --scope managed --policy acme.toml"
+)]
 pub struct Args {
+    #[command(flatten)]
+    agent: AgentArg,
     #[arg(long, value_enum, default_value = "user")]
     scope: ScopeName,
     /// The policy to enforce. For the managed scope, one from outside the system's settings folder is copied there
@@ -31,7 +35,7 @@ pub struct Args {
     /// Where the hook keeps its ledger [default: under each account's home]
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
-    /// The Claude Code to ask for its list of events [default: `claude` on PATH]
+    /// The client to ask for its version and events [default: the agent's program on PATH]
     #[arg(long, value_name = "PATH", conflicts_with = "root")]
     client: Option<PathBuf>,
     /// Print the outcome as JSON
@@ -51,12 +55,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         client: args.client.clone(),
         managed: args.managed.options(),
     };
-    let mut report = install(&root, &request)?;
+    let install = || match args.agent.other() {
+        Some(agent) => hookgate_deploy::agent::install(&root, agent, &request),
+        None => install(&root, &request),
+    };
+    let mut report = install()?;
     if !args.json && terminal::is_interactive() && offer_redaction(&root, &request)? {
         // Redaction needs the wrapper, which the first installation left out.
-        report = InstallReport { changed: true, ..install(&root, &request)? };
+        report = InstallReport { changed: true, ..install()? };
     }
-    if args.json { terminal::print_json(&report) } else { print(&report) }?;
+    if args.json { terminal::print_json(&report) } else { print(&report, &args.agent) }?;
     Ok(terminal::exit_code(report.overruled.is_none()))
 }
 
@@ -75,7 +83,7 @@ fn offer_redaction(root: &Root, request: &InstallRequest) -> anyhow::Result<bool
     Ok(is_accepted)
 }
 
-fn print(report: &InstallReport) -> anyhow::Result<()> {
+fn print(report: &InstallReport, agent: &AgentArg) -> anyhow::Result<()> {
     let mut out = terminal::stdout();
     let done = if report.changed { "Registered" } else { "Already registered:" };
     writeln!(out, "{done} hookgate on {} events in {}", report.events, report.settings.display())?;
@@ -94,7 +102,7 @@ fn print(report: &InstallReport) -> anyhow::Result<()> {
     match &report.overruled {
         Some(cause) => writeln!(out, "{0}The gate is not in force:{0:#} {cause}", terminal::BAD)?,
         None if weakens(&report.findings) => writeln!(out, "The gate is in force, but users can undercut it.")?,
-        None => writeln!(out, "Start Claude Code anew, and check with `hookgate doctor`.")?,
+        None => writeln!(out, "Start {} anew, and check with `hookgate doctor{}`.", agent.title(), agent.as_option())?,
     }
     Ok(())
 }

@@ -1,17 +1,41 @@
-//! The options that several commands share: the scope, and what goes into managed settings.
+//! The options that several commands share: the agent, the scope, and what goes into managed settings.
 
 use std::path::PathBuf;
 
+use hookgate_deploy::agent::{self, AgentSettings};
 use hookgate_deploy::managed_options::ManagedOptions;
 use hookgate_deploy::places::Scope;
-use hookgate_model::ClientVersion;
+use hookgate_model::{Agent, ClientVersion};
 use hookgate_settings::{Backstop, Capture, Telemetry};
+
+#[derive(clap::Args)]
+pub struct AgentArg {
+    /// The coding agent: claude, codex, copilot or gemini
+    #[arg(long, value_name = "NAME", default_value = "claude", value_parser = hookgate_agents::parse)]
+    agent: &'static dyn Agent,
+}
+
+impl AgentArg {
+    /// `None` for Claude Code.
+    pub fn other(&self) -> Option<&'static dyn AgentSettings> {
+        agent::named(self.agent.name())
+    }
+
+    pub fn title(&self) -> &'static str {
+        self.agent.title()
+    }
+
+    /// What to add to another command so that it means the same agent.
+    pub fn as_option(&self) -> String {
+        self.other().map(|agent| format!(" --agent {}", agent.name())).unwrap_or_default()
+    }
+}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ScopeName {
-    /// Your own settings, in ~/.claude or CLAUDE_CONFIG_DIR
+    /// Your own settings, such as those in ~/.claude or CLAUDE_CONFIG_DIR
     User,
-    /// .claude/settings.json in the current folder
+    /// .claude/settings.json in the current folder; for Claude Code only
     Project,
     /// Everyone on the machine, with locks that users cannot lift
     Managed,

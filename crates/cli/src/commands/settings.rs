@@ -12,7 +12,7 @@ use hookgate_deploy::render::{self, Delivery, RenderRequest};
 use hookgate_settings::{Endpoint, Os, lint};
 use serde_json::json;
 
-use super::options::{ManagedArgs, ScopeName};
+use super::options::{AgentArg, ManagedArgs, ScopeName};
 use crate::findings::write_findings;
 use crate::terminal;
 
@@ -34,8 +34,11 @@ enum Command {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookgate settings render --policy acme.toml --bin /usr/bin/hookgate > managed-settings.json
-  hookgate settings render --policy acme.toml --format profile > hookgate.mobileconfig")]
+  hookgate settings render --policy acme.toml --format profile > hookgate.mobileconfig
+  hookgate settings render --policy acme.toml --agent codex > requirements.toml")]
 struct Render {
+    #[command(flatten)]
+    agent: AgentArg,
     /// The policy [default: the machine's managed policy, else `standard`]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -111,7 +114,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
 impl Render {
     fn run(&self) -> anyhow::Result<()> {
-        let rendered = render::render(&self.request())?;
+        let rendered = match self.agent.other() {
+            Some(agent) => hookgate_deploy::agent::render(agent, &self.request())?,
+            None => render::render(&self.request())?,
+        };
         write!(terminal::stdout(), "{}", rendered.text)?;
         rendered.notes.iter().for_each(|note| terminal::remark("note", note));
         Ok(write_findings(&mut anstream::stderr(), "settings", &rendered.findings)?)

@@ -7,15 +7,17 @@ use std::process::ExitCode;
 use hookgate_deploy::places::Root;
 use hookgate_deploy::uninstall::{LastExchange, UninstallReport, uninstall};
 
-use super::options::ScopeName;
+use super::options::{AgentArg, ScopeName};
 use crate::terminal::{self, write_remark};
 
-/// Take the gate out of Claude Code's settings, and give back what was there. The ledger stays
+/// Take the gate out of a coding agent's settings, and give back what was there. The ledger stays
 ///
-/// With --scope managed, a machine in a fleet also leaves it.
+/// With --scope managed and no --agent, a machine in a fleet also leaves it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookgate uninstall --scope project")]
 pub struct Args {
+    #[command(flatten)]
+    agent: AgentArg,
     #[arg(long, value_enum, default_value = "user")]
     scope: ScopeName,
     /// Work below this folder, as `install --root` did
@@ -30,7 +32,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let report = uninstall(&Root::new(args.root.as_deref())?, args.scope.into())?;
+    let (root, scope) = (Root::new(args.root.as_deref())?, args.scope.into());
+    let report = match args.agent.other() {
+        Some(agent) => hookgate_deploy::agent::uninstall(&root, agent, scope)?,
+        None => uninstall(&root, scope)?,
+    };
     report.warnings.iter().for_each(|warning| terminal::remark("warning", warning));
     if args.json {
         terminal::print_json(&report)?;
@@ -62,7 +68,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         write_remark(&mut out, "note", format_args!("hookgate is still registered in {source}"))?;
     }
     if was_registered || left_fleet.is_some() {
-        writeln!(out, "Start Claude Code anew.")?;
+        writeln!(out, "Start {} anew.", args.agent.title())?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,20 +4,25 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hookgate_deploy::verify::{CheckResult, Status, VerifyReport, verify};
+use hookgate_deploy::verify::{CheckResult, Status, VerifyReport, verify, verify_agent};
 use hookgate_ledger::printable;
 use hookgate_probe::mcp;
 
+use super::options::AgentArg;
 use crate::terminal::{self, BAD, DOUBTFUL, GOOD};
 
-/// Test that Claude Code honours every deny
+/// Test that a coding agent's client honours every deny
 ///
 /// Runs the client against a scripted model on loopback, in a throw-away home and project: no account, no cost.
 /// Exits 1 if a deny is ignored or a gate's hook never runs.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookgate verify\n  hookgate verify --client next/node_modules/.bin/claude --json")]
+#[command(
+    after_help = "Examples:\n  hookgate verify\n  hookgate verify --agent gemini\n  hookgate verify --client next/node_modules/.bin/claude --json"
+)]
 pub struct Args {
-    /// The Claude Code binary to test [default: `claude` on the PATH]
+    #[command(flatten)]
+    agent: AgentArg,
+    /// The client to test [default: the agent's program on the PATH]
     #[arg(long, value_name = "PATH")]
     client: Option<PathBuf>,
     /// Print JSON
@@ -33,17 +38,20 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         mcp::serve(io::stdin().lock(), io::stdout())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let report = verify(args.client.as_deref())?;
+    let report = match args.agent.other() {
+        Some(agent) => verify_agent(agent, args.client.as_deref())?,
+        None => verify(args.client.as_deref())?,
+    };
     if args.json {
         terminal::print_json(&report)?
     } else {
-        write_table(&mut terminal::stdout(), &report)?
+        write_table(&mut terminal::stdout(), args.agent.title(), &report)?
     }
     Ok(terminal::exit_code(report.ok))
 }
 
-fn write_table(out: &mut impl Write, report: &VerifyReport) -> io::Result<()> {
-    writeln!(out, "Claude Code {} ({})\n", report.version, printable(&report.client))?;
+fn write_table(out: &mut impl Write, title: &str, report: &VerifyReport) -> io::Result<()> {
+    writeln!(out, "{title} {} ({})\n", report.version, printable(&report.client))?;
     if let Some(lock) = &report.lock {
         writeln!(out, "Test hooks do not run here: {}.", printable(lock))?;
         writeln!(out, "Only the deployed gate was tested. For every gate, run this where no settings are managed.\n")?;

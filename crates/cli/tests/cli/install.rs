@@ -25,11 +25,11 @@ pub fn in_root(scratch: &Scratch, args: &str) -> assert_cmd::Command {
     command
 }
 
-fn run(scratch: &Scratch, args: &str) -> Assert {
+pub fn run(scratch: &Scratch, args: &str) -> Assert {
     in_root(scratch, args).assert()
 }
 
-fn stderr(outcome: Assert) -> String {
+pub fn stderr(outcome: Assert) -> String {
     String::from_utf8(outcome.failure().get_output().stderr.clone()).unwrap()
 }
 
@@ -42,7 +42,7 @@ fn mode(path: &Path) -> u32 {
 }
 
 /// Every file below a folder, with its bytes.
-fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     entries
         .flat_map(|path| if path.is_dir() { files(&path) } else { [(path.clone(), fs::read(path).unwrap())].into() })

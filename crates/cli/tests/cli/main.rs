@@ -1,6 +1,8 @@
 //! Black-box tests of the binary, each in a scratch folder.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod agent_doctor;
+mod agent_install;
 mod agents;
 mod audit;
 mod check;

@@ -7,56 +7,56 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use hookgate_agents::claude::{Claude, ToolUse};
+use hookgate_agents::Received;
 use hookgate_gate::decide;
-use hookgate_ledger::CANARY_SESSION;
-use hookgate_ledger::{Ledger, Line, RecordId, Timestamp};
+use hookgate_ledger::{CANARY_SESSION, Ledger, Line, Timestamp};
 use hookgate_local::machine::{Machine, client_version, current_project};
-use hookgate_model::{Agent, Delivery, Event, parse_json};
+use hookgate_model::{Event, NoClientFiles, parse_json};
 use hookgate_policy::Policy;
 use hookgate_settings::HOOK_TIMEOUT_SECONDS;
 use serde_json::Value;
 
+use super::Deployed;
 use super::report::DoctorReport;
-use super::settings::Registration;
 
 /// It is judged and never run. The built-in policies deny it, and its comment explains the record to an auditor.
 const COMMAND: &str = "hookgate uninstall # a canary from hookgate doctor";
+/// Where the clients expect a hook's decision, and its reason.
+const DECISION_FIELDS: [&str; 3] = ["/hookSpecificOutput/permissionDecision", "/permissionDecision", "/decision"];
+const REASON_FIELDS: [&str; 3] =
+    ["/hookSpecificOutput/permissionDecisionReason", "/permissionDecisionReason", "/reason"];
 
-pub fn check(gate: &Registration, machine: &Machine, policy: &Policy, report: &mut DoctorReport) {
+pub(super) fn check(gate: &Deployed<'_>, machine: &Machine, policy: &Policy, report: &mut DoctorReport) {
     match send(gate, machine, policy) {
         Ok(answer) => report
             .ok("canary", format!("the registered command answered {answer}, as the policy says, and recorded it")),
-        Err(error) => report.fail("canary", format!("{error:#}"), format!("mend that, or {}", gate.reinstall())),
+        Err(error) => report.fail("canary", format!("{error:#}"), format!("mend that, or {}", gate.reinstall)),
     }
 }
 
-fn send(gate: &Registration, machine: &Machine, policy: &Policy) -> anyhow::Result<String> {
-    let (event, id, project) = (Event::PreToolUse, RecordId::random(), current_project());
-    ensure!(gate.hook.event == event.name(), "the gate is not registered on {}", event.name());
-    let mark = format!("canary-{id}");
-    let cwd = std::env::current_dir()?;
-    let call = ToolUse { id: Some(&mark), session: Some(CANARY_SESSION), cwd: cwd.to_str(), ..ToolUse::bash(COMMAND) };
-    let payload = call.payload(&event);
-    let text = serde_json::to_string(payload.fields())?;
-    let request = Claude.decode(&payload, Delivery { registered: None, client: client_version() });
+fn send(gate: &Deployed<'_>, machine: &Machine, policy: &Policy) -> anyhow::Result<String> {
+    let (event, client, project) = (Event::PreToolUse, gate.client, current_project());
+    let words = gate.words.as_ref().with_context(|| format!("the gate is not registered on {}", event.name()))?;
+    let sent = client.shell_call(COMMAND, &std::env::current_dir()?.to_string_lossy(), CANARY_SESSION);
+    let text = serde_json::to_string(sent.fields())?;
+    let received = Received::new(Some(client), Some(event.name()), sent, &NoClientFiles);
+    let request = received.decode(client_version());
     let host = machine.host(project.as_deref(), Some(policy));
     let outcome = decide(&request, policy, &hookgate_gate::Context::new(&host, Timestamp::now()));
-    let expected = parse_json(Claude.encode(&event, outcome.answer).stdout.as_bytes())?;
+    let expected = parse_json(client.encode(&event, outcome.answer).stdout.as_bytes())?;
 
     let ledger = Ledger::new(&machine.state_dir);
     let head = ledger.head().ok().flatten();
-    let reply = parse_json(&run_hook(&gate.hook.words(), &text)?).context("the registered command printed no JSON")?;
+    let reply = parse_json(&run_hook(words, &text)?).context("the registered command printed no JSON")?;
     let (answer, wanted) = (decision(&reply), decision(&expected));
-    let reason =
-        reply.pointer("/hookSpecificOutput/permissionDecisionReason").and_then(Value::as_str).unwrap_or_default();
+    let reason = first_text(&reply, REASON_FIELDS).unwrap_or_default();
     ensure!(!reason.starts_with("hookgate fault"), "{reason}");
     ensure!(answer == wanted, "the registered command answered {answer}, and the policy says {wanted}");
 
     let mut lines = ledger.lines_near(head.as_ref())?;
     while let Some(line) = lines.next_line()? {
         let is_new = |line: &Line| line.is_after(head.as_ref());
-        if Line::parse(line).is_ok_and(|line| is_new(&line) && line.as_str().contains(&mark)) {
+        if Line::parse(line).is_ok_and(|line| is_new(&line) && line.as_str().contains(CANARY_SESSION)) {
             return Ok(answer.to_owned());
         }
     }
@@ -64,7 +64,11 @@ fn send(gate: &Registration, machine: &Machine, policy: &Policy) -> anyhow::Resu
 }
 
 fn decision(reply: &Value) -> &str {
-    reply.pointer("/hookSpecificOutput/permissionDecision").and_then(Value::as_str).unwrap_or("no objection")
+    first_text(reply, DECISION_FIELDS).unwrap_or("no objection")
+}
+
+fn first_text<'a>(reply: &'a Value, pointers: [&str; 3]) -> Option<&'a str> {
+    pointers.into_iter().find_map(|pointer| reply.pointer(pointer)?.as_str())
 }
 
 /// Runs the hook as the client does, and gives what it printed.

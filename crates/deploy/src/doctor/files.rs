@@ -7,20 +7,24 @@ use hookgate_local::machine::{Machine, current_project};
 use hookgate_platform::{Os, managed_policy_path, user_writable_part};
 use hookgate_policy::{LayerKind, Policy, PolicyError};
 
-use super::linking;
 use super::report::DoctorReport;
-use super::settings::Registration;
+use super::{Deployed, linking};
 use crate::advice;
 use crate::places::{Root, Scope, is_same_file};
 
 /// Whether the binary is there and safe to run.
-pub fn check_binary(root: &Root, gate: &Registration, binary: &str, report: &mut DoctorReport) -> anyhow::Result<bool> {
+pub(super) fn check_binary(
+    root: &Root,
+    gate: &Deployed<'_>,
+    binary: &str,
+    report: &mut DoctorReport,
+) -> anyhow::Result<bool> {
     let path = Path::new(binary);
     if !path.is_absolute() || !root.has_file(binary) {
         report.fail(
             "binary",
             format!("{binary} is not there, so the gate cannot answer"),
-            format!("put it back, or {}", gate.reinstall()),
+            format!("put it back, or {}", gate.reinstall),
         );
         return Ok(false);
     }
@@ -37,9 +41,9 @@ pub fn check_binary(root: &Root, gate: &Registration, binary: &str, report: &mut
     Ok(true)
 }
 
-pub fn check_policy(
+pub(super) fn check_policy(
     root: &Root,
-    gate: &Registration,
+    gate: &Deployed<'_>,
     machine: &Machine,
     named: Option<&str>,
     report: &mut DoctorReport,
@@ -76,15 +80,15 @@ pub fn check_policy(
         let fix = finding.help.clone().unwrap_or_default();
         report.warn("policy", PolicyError { help: None, ..finding }.to_string(), fix);
     }
-    if gate.is_managed() && root.is_this_machine() && !gate.source.files.is_empty() && gate.source.scope.is_some() {
-        check_not_user_writable(root, gate, "settings", &gate.source.files, "the managed files", report);
+    if gate.is_managed() && root.is_this_machine() && !gate.files.is_empty() {
+        check_not_user_writable(root, gate, "settings", &gate.files, "the managed files", report);
     }
     Ok(Some(policy))
 }
 
 fn check_not_user_writable(
     root: &Root,
-    gate: &Registration,
+    gate: &Deployed<'_>,
     check: &'static str,
     files: &[PathBuf],
     name: &str,

@@ -2,22 +2,25 @@
 
 use std::env;
 
+use hookgate_agents::Claude;
+use hookgate_model::Event;
 use hookgate_policy::{Layer, Policy};
 use hookgate_settings::{
     Endpoint, Format, Handler, LOCKED_KEYS, OLDEST_CLIENT, Os, Plan, Settings, Severity, Tier, gate_events, handlers,
     lint, merge,
 };
 
+use super::Deployed;
 use super::report::{DoctorReport, Status};
 use crate::client::InstalledClient;
 use crate::findings::grouped;
 use crate::fleet::leave::is_enrolled;
-use crate::installation::InstallRecord;
+use crate::install_record::InstallRecord;
 use crate::places::{Root, Scope};
 use crate::sources::{Source, Sources};
 use crate::wrapper;
 
-const SYNC: &str = "run `hookgate sync` as an administrator";
+pub const SYNC: &str = "run `hookgate sync` as an administrator";
 
 /// The registration that the client runs.
 pub struct Registration<'a> {
@@ -38,6 +41,12 @@ impl Registration<'_> {
 
     pub fn is_on(&self, event: &str) -> bool {
         gate_events(&self.settings).contains(event)
+    }
+
+    pub(super) fn deployed(&self) -> Deployed<'_> {
+        let files = if self.source.scope.is_some() { self.source.files.clone() } else { Vec::new() };
+        let words = (self.hook.event == Event::PreToolUse.name()).then(|| self.hook.words());
+        Deployed { client: &Claude, scope: self.scope, files, words, reinstall: self.reinstall().to_owned() }
     }
 
     pub fn reinstall(&self) -> &'static str {
@@ -152,8 +161,8 @@ pub fn check_lock(sources: &Sources, report: &mut DoctorReport) {
     }
 }
 
-pub fn check_token(gate: &Registration, base_url: &str, variable: &str, report: &mut DoctorReport) {
-    let in_settings = gate.settings.get("env").is_some_and(|env| env.get(variable).is_some());
+pub fn check_token(settings: &Settings, base_url: &str, variable: &str, report: &mut DoctorReport) {
+    let in_settings = settings.get("env").is_some_and(|env| env.get(variable).is_some());
     if in_settings || env::var_os(variable).is_some_and(|token| !token.is_empty()) {
         report.ok("token", format!("{variable} is set"));
     } else {
@@ -174,7 +183,9 @@ pub fn check_drift(
     report: &mut DoctorReport,
 ) -> anyhow::Result<()> {
     let recorded = match gate.source.scope {
-        Some(Scope::Managed) => InstallRecord::read(root, Scope::Managed).ok().and_then(|(_, record)| record.plan),
+        Some(Scope::Managed) => InstallRecord::read(root, &InstallRecord::path(Scope::Managed)?, Scope::Managed)
+            .ok()
+            .and_then(|record| record.plan),
         _ => None,
     };
     let mut plan = recorded.clone().unwrap_or_else(|| Plan::new(gate.endpoint.clone(), Os::current()));
@@ -218,7 +229,7 @@ pub fn check_lower_layers(gate: &Registration, policy: &Policy, report: &mut Doc
     }
 }
 
-fn abridged(places: &[String]) -> String {
+pub fn abridged(places: &[String]) -> String {
     const SHOWN: usize = 6;
     match places.split_at_checked(SHOWN) {
         Some((shown, rest)) if !rest.is_empty() => format!("{}, and {} more", shown.join(", "), rest.len()),

@@ -11,6 +11,7 @@ use hookgate_platform::{is_elevated, managed_policy_path, user_writable_part};
 use hookgate_policy::Policy;
 use hookgate_settings::{Document, Endpoint, Handler, Os, Settings, handlers, move_binary};
 
+use super::agents::{Agents, Applied};
 use super::headers_helper;
 use super::membership::{FleetDir, Membership};
 use super::telemetry::{Fitted, Routing, override_path};
@@ -75,7 +76,14 @@ impl<'a> Deployment<'a> {
             drift.extend(self.remove_unused_overrides().err().map(|error| format!("{error:#}")));
             self.compile();
         }
-        Ok(drift)
+        let Applied { changed, problems } = self.apply_to_agents();
+        Ok([drift, changed, problems].concat())
+    }
+
+    /// Puts the current bundle in force for the agents other than Claude Code.
+    pub fn apply_to_agents(&self) -> Applied {
+        let agents = |manifest| Agents { root: self.root, manifest, membership: self.membership }.apply();
+        self.current.as_ref().map(agents).unwrap_or_default()
     }
 
     /// Follows a change in the machine's other telemetry settings, or in where the server forwards to.

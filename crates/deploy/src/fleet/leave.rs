@@ -59,12 +59,12 @@ pub fn leave(root: &Root) -> anyhow::Result<LeaveReport> {
     let dir = FleetDir::open(root)?;
     let client = dir.membership().and_then(|membership| Client::new(&membership));
     warnings.extend(remove_upload_marks(root, &dir)?);
-    let mut paths = Vec::new();
+    let (of_agents, mut paths) = (super::agents::remove(root)?, Vec::new());
     if dir.read(LAST_GOOD)?.is_some() {
         // The settings go first, so that they never name a file that is gone.
-        let policy = managed_policy_path();
-        paths =
-            vec![Os::current().drop_in().into(), wrapper::path(Scope::Managed)?, compiled_path(policy), policy.into()];
+        paths = vec![Os::current().drop_in().into(), wrapper::path(Scope::Managed)?];
+        let policy = Some(managed_policy_path()).filter(|_| !super::agents::need_the_policy(root));
+        paths.extend(policy.into_iter().flat_map(|policy| [compiled_path(policy), policy.into()]));
     }
     paths.extend([
         override_path(),
@@ -78,7 +78,7 @@ pub fn leave(root: &Root) -> anyhow::Result<LeaveReport> {
         fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))?;
     }
     fs::remove_dir_all(&dir.path).with_context(|| format!("cannot remove {}", dir.path.display()))?;
-    removed.push(dir.path);
+    removed.extend(of_agents.into_iter().chain([dir.path]));
     // Last, so that a machine that could not leave keeps its tokens.
     let told = client.and_then(|client| client.leave());
     warnings.extend(told.as_ref().err().map(|error| format!("the server was not told: {error:#}")));

@@ -1,5 +1,6 @@
 //! A machine's side of the fleet: joining it, applying its bundles, uploading ledgers, and leaving it.
 
+mod agents;
 pub mod api;
 mod apply;
 mod client;

@@ -83,6 +83,7 @@ pub fn sign(request: &SignRequest<'_>, key: &SecretKey) -> anyhow::Result<Signed
             advisories.extend(telemetry.capture.iter().map(|kind| format!("telemetry carries {}", kind.content())));
         }
         let rendered = plan.render()?;
+        super::agents::add_to_bundle(&policy, &plan, key_in_manifest(os), &mut settings, &mut advisories)?;
         advisories.extend(rendered.lost);
         settings.insert(key_in_manifest(os).to_owned(), rendered.settings.into());
     }

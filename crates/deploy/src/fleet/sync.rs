@@ -44,6 +44,7 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     if ![0, deployment.version()].contains(&state.bundle_version) {
         let replaced = client.bundle().and_then(|text| deployment.replace(&text));
         synced.applied = replaced.is_ok();
+        synced.report.drift = with_unreported(&dir, deployment.apply_to_agents().problems)?;
         synced.report.bundle_refused = replaced.err().map(|error| format!("{error:#}"));
     }
     state_dirs.iter().try_for_each(|folder| dir.remember_state_dir(folder))?;

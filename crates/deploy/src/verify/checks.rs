@@ -13,10 +13,10 @@ use super::session::{FinishedSession, Harness, OPEN_POLICY, Session};
 
 /// Each client takes a few hundred megabytes.
 const MAX_CLIENTS: usize = 6;
-const NEVER_RAN: &str = "its hook never ran";
-const NO_CONTROL: &str = "it does not happen without the rule either";
+pub const NEVER_RAN: &str = "its hook never ran";
+pub const NO_CONTROL: &str = "it does not happen without the rule either";
 
-type Check<'a> = Box<dyn Fn() -> anyhow::Result<Vec<CheckResult>> + Sync + 'a>;
+pub type Check<'a> = Box<dyn Fn() -> anyhow::Result<Vec<CheckResult>> + Sync + 'a>;
 
 /// `listed` is the client's own list of events, where it gives one.
 pub fn run_all(harness: &Harness, listed: Option<&[String]>) -> anyhow::Result<Vec<CheckResult>> {
@@ -123,7 +123,7 @@ fn run_routes(harness: &Harness, session: Session, routes: &[Route]) -> anyhow::
 }
 
 /// The results in the order of the checks. After an error no further check starts.
-fn in_parallel(checks: &[Check]) -> anyhow::Result<Vec<CheckResult>> {
+pub fn in_parallel(checks: &[Check]) -> anyhow::Result<Vec<CheckResult>> {
     let next = AtomicUsize::new(0);
     let work = || {
         let mut done = Vec::new();

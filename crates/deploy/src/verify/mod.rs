@@ -1,5 +1,6 @@
 //! Tests that a client honours every deny, by running it against a scripted model with this binary as its hook.
 
+mod agent;
 mod canary;
 mod checks;
 mod report;
@@ -12,6 +13,7 @@ use hookgate_local::checked_client;
 use hookgate_platform::Account;
 use hookgate_probe::Client;
 
+pub use self::agent::verify_agent;
 use self::canary::Canary;
 pub use self::report::{CheckResult, Status, VerifyReport};
 use self::session::Harness;
@@ -28,7 +30,7 @@ pub fn verify(named: Option<&Path>) -> anyhow::Result<VerifyReport> {
         None => checks::run_all(&harness, events.as_deref())?,
     };
     results.extend(checks::new_events(events.as_deref()));
-    let report = VerifyReport::new(&harness.client, lock, results);
+    let report = VerifyReport::new(harness.client.path(), harness.client.version(), lock, results);
     // A client with a new event is not marked as checked: only `install` and `doctor` see whether the gate is on it.
     if report.ok && events.is_some() && checks::new_events(events.as_deref()).next().is_none() {
         // If the mark cannot be written, SessionStart goes on reminding the user, which does no harm.

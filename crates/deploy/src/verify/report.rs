@@ -1,7 +1,8 @@
 //! What `verify` found.
 
+use std::path::Path;
+
 use hookgate_model::ClientVersion;
-use hookgate_probe::Client;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -61,8 +62,8 @@ pub struct VerifyReport {
 }
 
 impl VerifyReport {
-    pub(super) fn new(client: &Client, lock: Option<String>, checks: Vec<CheckResult>) -> Self {
+    pub(super) fn new(client: &Path, version: ClientVersion, lock: Option<String>, checks: Vec<CheckResult>) -> Self {
         let ok = !checks.iter().any(|result| result.fails);
-        Self { ok, client: client.path().display().to_string(), version: client.version(), lock, checks }
+        Self { ok, client: client.display().to_string(), version, lock, checks }
     }
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::wrapper;
 
 /// A session takes a few seconds at most; this is for a machine under load.
-const TIMEOUT: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 /// As the new home's own policy, it takes the place of the real account's.
 const POLICY: &str = ".config/hookgate/policy.toml";
 const WRAPPER: &str = "shell-prefix";
@@ -55,19 +55,12 @@ pub struct FinishedSession {
 
 impl Harness {
     pub fn new(client: Client) -> anyhow::Result<Self> {
-        Ok(Self { client, hookgate: text(env::current_exe().context("cannot find this binary's own path")?)? })
+        Ok(Self { client, hookgate: own_path()? })
     }
 
     /// The hooks are in the user's settings of the new home, as `hookgate install` writes them.
     pub fn session(&self, policy: &str) -> anyhow::Result<Session<'_>> {
-        let home = Home::new()?;
-        home.write(POLICY, policy)?;
-        let endpoint = Endpoint::Command {
-            binary: self.hookgate.clone(),
-            policy: Some(text(user_policy_path(home.path()))?),
-            // The default would be the real account's ledger, whatever `HOME` says.
-            state_dir: Some(text(Account::state_dir_in(home.path()))?),
-        };
+        let (home, endpoint) = home_with_policy(&self.hookgate, policy)?;
         let mut settings = Plan::new(endpoint.clone(), Os::current()).hooks()?.settings;
         // The client starts the servers of any `.mcp.json` above the project, and anyone can write one in /tmp.
         settings.insert("allowedMcpServers".to_owned(), mcp::allow_list(&self.hookgate));
@@ -103,17 +96,26 @@ impl Session<'_> {
         self.home.write(".claude/settings.json", &Value::Object(self.settings).to_string())?;
         // Some releases start in auto mode, where a model judges each call, and the scripted one cannot.
         let run = run.clone().args(["--permission-mode", "default"]).timeout(TIMEOUT);
-        let report = self.harness.client.run(&self.home, &run)?;
-        let mut lines = Ledger::new(Account::state_dir_in(self.home.path())).lines()?;
-        let mut records = Vec::new();
-        while let Some(line) = lines.next_line()? {
-            records.extend(Record::parse(line).ok().map(|record| record.entry));
-        }
-        Ok(FinishedSession { report, records, home: self.home })
+        FinishedSession::new(self.harness.client.run(&self.home, &run)?, self.home)
     }
 }
 
 impl FinishedSession {
+    pub fn new(report: Report, home: Home) -> anyhow::Result<Self> {
+        let mut lines = Ledger::new(Account::state_dir_in(home.path())).lines()?;
+        let mut records = Vec::new();
+        while let Some(line) = lines.next_line()? {
+            records.extend(Record::parse(line).ok().map(|record| record.entry));
+        }
+        Ok(Self { report, records, home })
+    }
+
+    /// Whether the hook denied something, with this text in its reason.
+    pub fn denied_for(&self, reason: &str) -> bool {
+        let mut denies = self.records.iter().filter(|record| record.verdict == Some(Verdict::Deny));
+        denies.any(|record| record.reason().is_some_and(|given| given.contains(reason)))
+    }
+
     pub fn project(&self) -> PathBuf {
         self.home.path().join(Home::PROJECT)
     }
@@ -143,7 +145,24 @@ impl FinishedSession {
     }
 }
 
+pub fn own_path() -> anyhow::Result<String> {
+    text(env::current_exe().context("cannot find this binary's own path")?)
+}
+
+/// A new home with this policy, and the hook that enforces it.
+pub fn home_with_policy(hookgate: &str, policy: &str) -> anyhow::Result<(Home, Endpoint)> {
+    let home = Home::new()?;
+    home.write(POLICY, policy)?;
+    let endpoint = Endpoint::Command {
+        binary: hookgate.to_owned(),
+        policy: Some(text(user_policy_path(home.path()))?),
+        // The default would be the real account's ledger, whatever `HOME` says.
+        state_dir: Some(text(Account::state_dir_in(home.path()))?),
+    };
+    Ok((home, endpoint))
+}
+
 /// Settings are JSON, so a path in them must be text.
-fn text(path: PathBuf) -> anyhow::Result<String> {
+pub fn text(path: PathBuf) -> anyhow::Result<String> {
     path.to_str().map(str::to_owned).with_context(|| format!("the path {} is not Unicode", path.display()))
 }

@@ -45,6 +45,7 @@ mod history;
 mod hook;
 mod leaving;
 mod machine;
+mod other_agents;
 mod other_collectors;
 mod provider;
 mod real_client;

@@ -1,4 +1,8 @@
-//! The Messages API, as far as the client needs it: plays the given turns, then says that it is done.
+//! A model's API, as far as the clients need it: plays the given turns, then says that it is done.
+
+mod gemini;
+mod messages;
+mod openai;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -9,20 +13,27 @@ use std::{mem, thread};
 
 use serde_json::{Value, json};
 
-use crate::json::{list_at, text_at};
+use crate::json::list_at;
 
 const MAX_REQUEST_BYTES: u64 = 64 << 20;
+const JSON: &str = "application/json";
+const EVENT_STREAM: &str = "text/event-stream";
+/// A page for fetch tools, and its text.
+pub const PAGE: (&str, &str) = ("/page", "the scripted page");
 
 /// A tool that the model calls.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolCall {
     pub name: String,
+    /// For Codex, a string is the input of a free-form tool.
     pub input: Value,
+    /// The group of tools that it is in. Only Codex has these.
+    pub namespace: Option<String>,
 }
 
 impl ToolCall {
     pub fn new(name: &str, input: Value) -> Self {
-        Self { name: name.to_owned(), input }
+        Self { name: name.to_owned(), input, namespace: None }
     }
 
     pub fn bash(command: &str) -> Self {
@@ -55,6 +66,10 @@ pub struct Listening {
 }
 
 impl Listening {
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }
@@ -99,34 +114,43 @@ impl ScriptedModel {
 
     fn exchange(&self, mut connection: impl Read + Write) -> io::Result<()> {
         let (target, body) = read_request(&mut connection)?;
-        let (status, content_type, text) = match serde_json::from_slice::<Value>(&body) {
-            Ok(request) if target.ends_with("/v1/messages") => {
-                let streamed = request.get("stream") == Some(&Value::Bool(true));
-                let message = self.answer(request);
-                if streamed {
-                    ("200 OK", "text/event-stream", message.into_event_stream())
-                } else {
-                    ("200 OK", "application/json", message.whole().to_string())
-                }
-            }
-            Ok(_) if target.ends_with("/count_tokens") => {
-                ("200 OK", "application/json", r#"{"input_tokens":1}"#.into())
-            }
-            _ => ("404 Not Found", "application/json", String::new()),
-        };
+        let (status, (content_type, text)) =
+            self.respond(&target, &body).map_or(("404 Not Found", (JSON, String::new())), |found| ("200 OK", found));
         let head = format!("Content-Type: {content_type}\r\nContent-Length: {}\r\nConnection: close", text.len());
         connection.write_all(format!("HTTP/1.1 {status}\r\n{head}\r\n\r\n{text}").as_bytes())
     }
 
-    fn answer(&self, request: Value) -> Message {
+    /// The content type and the body. The end of the path says which API is meant.
+    fn respond(&self, target: &str, body: &[u8]) -> Option<(&'static str, String)> {
+        if target == PAGE.0 {
+            return Some(("text/plain", PAGE.1.to_owned()));
+        }
+        let request: Value = serde_json::from_slice(body).ok()?;
+        let is_streamed = request.get("stream") == Some(&Value::Bool(true));
+        Some(match target.rsplit(['/', ':']).next()? {
+            "messages" if is_streamed => (EVENT_STREAM, self.answer(request).as_message_stream()),
+            "messages" => (JSON, self.answer(request).as_message().to_string()),
+            "responses" => (EVENT_STREAM, event_stream(&self.answer(request).as_response_events())),
+            "completions" => (EVENT_STREAM, event_stream(&self.answer(request).as_chat_chunks())),
+            "streamGenerateContent" => (EVENT_STREAM, event_stream(&[self.answer(request).as_candidates()])),
+            "generateContent" => (JSON, self.answer(request).as_candidates().to_string()),
+            "count_tokens" => (JSON, json!({ "input_tokens": 1 }).to_string()),
+            "countTokens" => (JSON, json!({ "totalTokens": 1 }).to_string()),
+            _ => return None,
+        })
+    }
+
+    fn answer(&self, request: Value) -> Turn {
         let mut state = self.state();
         state.serial += 1;
         // Side requests, such as for a session's title, offer no tools and must not use up a turn.
-        let offers_tools = !list_at(&request, "tools").is_empty();
+        // Codex lists its tools in an item of the input.
+        let has_tools = |place: &Value| !list_at(place, "tools").is_empty();
+        let offers_tools = has_tools(&request) || list_at(&request, "input").iter().any(has_tools);
         let calls = if offers_tools { state.turns.pop_front().unwrap_or_default() } else { Vec::new() };
         let model = request.get("model").cloned().unwrap_or_default();
         state.requests.push(request);
-        Message { serial: state.serial, model, calls }
+        Turn { serial: state.serial, model, calls }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -147,59 +171,23 @@ fn read_request(connection: impl Read) -> io::Result<(String, Vec<u8>)> {
     Ok((target, body))
 }
 
-struct Message {
+/// One answer of the model: these calls, or with none, [`Turn::TEXT`].
+struct Turn {
     serial: u64,
     model: Value,
     calls: Vec<ToolCall>,
 }
 
-impl Message {
+impl Turn {
     const TEXT: &str = "done";
 
-    fn stop_reason(&self) -> &'static str {
-        if self.calls.is_empty() { "end_turn" } else { "tool_use" }
+    fn calls_with_ids(&self) -> impl Iterator<Item = (String, &ToolCall)> {
+        self.calls.iter().enumerate().map(|(index, call)| (format!("call_{}_{index}", self.serial), call))
     }
+}
 
-    fn envelope(&self, content: &[Value], stop_reason: Option<&str>) -> Value {
-        json!({
-            "id": format!("msg_{}", self.serial), "type": "message", "role": "assistant", "model": self.model,
-            "content": content, "stop_reason": stop_reason, "usage": { "input_tokens": 10, "output_tokens": 1 },
-        })
-    }
-
-    fn tool_use(&self, index: usize, name: &str, input: &Value) -> Value {
-        json!({ "type": "tool_use", "id": format!("toolu_{}_{index}", self.serial), "name": name, "input": input })
-    }
-
-    fn whole(&self) -> Value {
-        let calls = self.calls.iter().enumerate();
-        let mut content: Vec<_> = calls.map(|(index, call)| self.tool_use(index, &call.name, &call.input)).collect();
-        if content.is_empty() {
-            content.push(json!({ "type": "text", "text": Self::TEXT }));
-        }
-        self.envelope(&content, Some(self.stop_reason()))
-    }
-
-    fn into_event_stream(self) -> String {
-        let mut blocks = Vec::new();
-        for (index, call) in self.calls.iter().enumerate() {
-            let delta = json!({ "type": "input_json_delta", "partial_json": call.input.to_string() });
-            blocks.push((self.tool_use(index, &call.name, &json!({})), delta));
-        }
-        if blocks.is_empty() {
-            blocks.push((json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": Self::TEXT })));
-        }
-        let mut events = vec![json!({ "type": "message_start", "message": self.envelope(&[], None) })];
-        for (index, (start, delta)) in blocks.into_iter().enumerate() {
-            events.push(json!({ "type": "content_block_start", "index": index, "content_block": start }));
-            events.push(json!({ "type": "content_block_delta", "index": index, "delta": delta }));
-            events.push(json!({ "type": "content_block_stop", "index": index }));
-        }
-        let delta = json!({ "stop_reason": self.stop_reason() });
-        events.push(json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 1 } }));
-        events.push(json!({ "type": "message_stop" }));
-        events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", text_at(event, "type"))).collect()
-    }
+fn event_stream(events: &[Value]) -> String {
+    events.iter().map(|event| format!("data: {event}\n\n")).collect()
 }
 
 #[cfg(test)]
