@@ -24,8 +24,9 @@ const MAX_QUOTED_BYTES: usize = 8 << 10;
 pub enum Damage {
     /// A record does not match its own hashes. `digest` tells one edit from another, and `line` is its present text.
     Edited { seq: u64, in_content: bool, digest: Digest, line: Option<String> },
-    /// These records are not where they belong, and no prune accounts for them.
-    Missing { from: u64, to: u64 },
+    /// These records are not where they belong, and no prune accounts for them. `after` is the hash of the record
+    /// before them, if that is there.
+    Missing { from: u64, to: u64, after: Option<Digest> },
     /// Record `seq` matches its hash but does not link to the one before it. `digest` stands for both sides.
     Unlinked { seq: u64, digest: Digest },
     /// What was too much to list, from record `seq` on. `digest` changes whenever any of it does.
@@ -50,7 +51,7 @@ struct Summary {
     damage: Vec<Damage>,
 }
 
-/// A place in the chain. Beside an edited record it has no hash, since that record's word counts for nothing.
+/// A place in the chain. An edited record has no hash here, since its own word counts for nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Link {
     seq: u64,
@@ -64,6 +65,11 @@ impl Damage {
             Self::Edited { seq, .. } | Self::Unlinked { seq, .. } | Self::More { seq, .. } => seq,
             Self::Missing { from, .. } => from,
         }
+    }
+
+    /// Whether the chain is cut here, so that records before it could have been given new hashes unseen.
+    pub fn breaks_the_chain(&self) -> bool {
+        matches!(self, Self::Unlinked { .. } | Self::More { .. } | Self::Missing { after: Some(_), .. })
     }
 
     /// Says what is wrong with `line`, if anything. Its content is quoted only `with_content`.
@@ -88,7 +94,7 @@ impl Damage {
     /// What lies between a record and one that claims to follow `claimed`.
     fn between(last: Link, claimed: Link) -> Option<Self> {
         if claimed.seq > last.seq {
-            return Some(Self::Missing { from: last.seq + 1, to: claimed.seq });
+            return Some(Self::Missing { from: last.seq + 1, to: claimed.seq, after: last.hash });
         }
         let (before, after) = last.hash.zip(claimed.hash)?;
         let digest = Digest::of(&[before.0, after.0].concat());
@@ -118,7 +124,7 @@ impl Summary {
             let edit = Damage::of_line(&line, with_content);
             let (claimed, own) = if matches!(edit, Some(Damage::Edited { in_content: false, .. })) {
                 let before = summary.end.map_or(segment.first.saturating_sub(1), |end| end.seq);
-                (Link { seq: before, hash: None }, Link { seq: before.saturating_add(1), hash: None })
+                (Link { seq: before, hash: Some(line.prev) }, Link { seq: before.saturating_add(1), hash: None })
             } else {
                 if note.find(line.envelope().as_bytes()).is_some() {
                     summary.pruned_through = summary.pruned_through.max(pruned_by(&line).unwrap_or(0));
@@ -158,7 +164,7 @@ impl Recheck {
         let pruned = self.segments.values().map(|summary| summary.pruned_through).max().unwrap_or(0);
         let mut listed = Vec::new();
         for mut damage in found {
-            if let Damage::Missing { from, to } = &mut damage {
+            if let Damage::Missing { from, to, .. } = &mut damage {
                 (*from, *to) = ((*from).max(pruned.saturating_add(1)), (*to).min(through));
                 if from > to {
                     continue;

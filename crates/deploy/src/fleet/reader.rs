@@ -81,8 +81,7 @@ fn upload(
     let held = heads.iter().find(|held| held.chain == head.chain).map_or(0, |held| held.seq.min(head.seq));
     let (known, damage) = (earlier.damage(held)?, recheck.damage(held)?);
     // Only the server can tell which records before a broken link were given new hashes, so it gets them all once.
-    let may_hide_rewrites = |damage: &Damage| matches!(damage, Damage::Unlinked { .. } | Damage::More { .. });
-    if damage.iter().any(|damage| may_hide_rewrites(damage) && !known.contains(damage)) {
+    if damage.iter().any(|damage| damage.breaks_the_chain() && !known.contains(damage)) {
         head = write_records(ledger, &[], with_content, out)?.unwrap_or(head);
     }
     Ok(Some(Uploaded { head, damage, recheck }))

@@ -23,7 +23,9 @@ fn only_the_segments_that_changed_are_read_again() {
     let mut marked = json!(ledger.recheck(head.chain, &Recheck::default(), false).unwrap());
     let summaries = marked["segments"].as_object_mut().unwrap();
     let segments = summaries.len();
-    summaries.values_mut().for_each(|summary| summary["damage"] = json!([Damage::Missing { from: 1, to: 1 }]));
+    summaries
+        .values_mut()
+        .for_each(|summary| summary["damage"] = json!([Damage::Missing { from: 1, to: 1, after: None }]));
     let marked: Recheck = serde_json::from_value(marked).unwrap();
     let unread = || ledger.recheck(head.chain, &marked, false).unwrap().damage(head.seq).unwrap().len();
 

@@ -61,7 +61,7 @@ impl Driver for Connection {
     fn query(&mut self, sql: &str, params: &[Param]) -> Result<Rows> {
         let mut statement = self.prepare_cached(&numbered(sql))?;
         bind(&mut statement, params)?;
-        let columns: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Vec<_> = statement.column_names().map(str::to_owned).collect();
         let (mut cursor, mut rows) = (statement.raw_query(), Vec::new());
         while let Some(row) = cursor.next()? {
             let cells = columns.iter().enumerate().map(|(index, column)| match row.get_ref(index)? {

@@ -83,7 +83,7 @@ pub(super) fn of_damage<'a>(conn: &mut Conn, chain: &Chain, damage: &'a Damage) 
             Some(Break { edited_line, ..found(seq, digest.to_string(), format!("record {seq}: {flaw}")) })
         }
         // Records that never arrived were raised as a gap at the time.
-        Damage::Missing { from, to } => {
+        Damage::Missing { from, to, .. } => {
             let sql = "SELECT MIN(seq) FROM records WHERE chain_id = $1 AND seq >= $2 AND seq <= $3";
             let first: Option<u64> = conn.one(sql, &params![chain.id, from.cast_signed(), to.cast_signed()])?;
             let what = if from == to {

@@ -89,6 +89,25 @@ fn a_plain_edit_or_removal_is_raised_once_and_again_when_it_is_repeated(database
 }
 
 #[test]
+fn a_rewrite_cannot_hide_before_damage_that_was_acknowledged() {
+    let damages: [fn(&mut Vec<String>); 2] =
+        [|lines| drop(lines.remove(2)), |lines| lines[2] = lines[2].replace("Bash", "Read")];
+    for damage in damages {
+        let database = Database::sqlite();
+        let server = Server::start(&database, &[]);
+        let machine = governed(&server);
+        (0..4).for_each(|_| drop(machine.hook("ls")));
+        assert!(machine.sync().0);
+        let mut held = lines(&machine);
+        damage(&mut held);
+        save(&machine, &held);
+        assert_eq!(newly_found(&server, &machine).len(), 1);
+        save(&machine, &[&rebuilt(&held[..2], |records| allow(&mut records[0])), &held[2..]].concat());
+        assert_eq!(columns(&json!(newly_found(&server, &machine)), &["kind", "record_id"]), json!([["rewrite", 1]]));
+    }
+}
+
+#[test]
 fn an_old_segment_is_watched_and_pruning_it_raises_nothing() {
     let database = Database::sqlite();
     let server = Server::start(&database, &[]);
