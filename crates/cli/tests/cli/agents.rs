@@ -186,6 +186,24 @@ fn a_secret_in_a_result_is_withheld_by_default_and_redacted_on_request() {
 }
 
 #[test]
+fn a_secret_in_an_error_that_copilot_cannot_hold_back_is_reported() {
+    let scratch = with_repository();
+    let failed = Sent { event: "postToolUseFailure", ..call(&scratch, "copilot", "mcp__notes__get", json!({})) };
+    let answered = send(&scratch, "copilot", &failed.with("error", token()));
+    assert!(answered.json["additionalContext"].as_str().unwrap().contains("rotate it"));
+    let stats: Value = serde_json::from_str(&run(&scratch, &["audit", "stats", "--json"])).unwrap();
+    assert!(stats["secrets_got_through"] != json!({}) && stats["secrets_caught"] == json!({}), "{stats}");
+}
+
+#[test]
+fn only_copilot_is_told_of_an_approval() {
+    let scratch = Scratch::new();
+    scratch.write(USERS_POLICY, "[[rule]]\nid = 'make'\nverdict = 'approve'\ncommand = 'make'");
+    let [codex, copilot, gemini] = AGENTS.map(|agent| send(&scratch, agent, &shell(&scratch, agent, "make")).json);
+    assert_eq!((codex, &copilot["permissionDecision"], gemini), (json!({}), &json!("allow"), json!({})));
+}
+
+#[test]
 fn a_secret_that_the_model_wrote_itself_is_not_withheld() {
     let scratch = with_repository();
     let item = |kind: &str, key: &str| json!({ "type": "response_item", "payload": { "type": kind, key: token() } });
