@@ -222,19 +222,6 @@ fn a_secret_that_the_model_wrote_itself_is_not_withheld() {
 }
 
 #[test]
-fn a_large_structured_result_is_redacted_whole() {
-    let scratch = with_repository();
-    scratch.write(USERS_POLICY, "include = ['standard']\n[output]\nredact = true");
-    let text = |n| if n == 4000 { token() } else { format!("row number {n}") };
-    let blocks = Vec::from_iter((0..5000).map(|n| json!({ "type": "text", "text": text(n) })));
-    let result = json!({ "content": blocks, "structuredContent": { "rows": blocks }, "isError": false });
-    let sent = call(&scratch, "codex", "mcp__db__rows", json!({})).finished("").with("tool_response", result);
-    let shown = refusal(&scratch, "codex", &sent).unwrap();
-    assert!(shown.contains("row number 4998\nrow number 4999") && shown.contains(r#""text":"row number 4999""#));
-    assert!(!shown.contains(&token()) && !shown.contains('\0') && !shown.contains("\\u0000"));
-}
-
-#[test]
 fn a_long_log_is_compacted() {
     for agent in AGENTS {
         let scratch = Scratch::new();

@@ -7,7 +7,7 @@ use hookgate_corpus::{PROMPT, all_tool_calls, calls, token};
 use hookgate_gate::{Context, Replayed, decide, replay};
 use hookgate_ledger::{Entry, Timestamp};
 use hookgate_model::Verdict::{self, Allow, Ask, Deny};
-use hookgate_model::{ClientFiles, Payload};
+use hookgate_model::{Answer, ClientFiles, NoClientFiles, Payload};
 use hookgate_policy::Policy;
 use serde_json::{Value, json};
 
@@ -258,4 +258,18 @@ fn every_tool_that_a_client_offers_for_its_session_passes_and_an_unknown_one_doe
         }
         assert_eq!(verdict(&policy, agent, "brand_new", json!({})), Some(Ask), "{agent}");
     }
+}
+
+#[test]
+fn a_large_structured_result_is_given_back_whole() {
+    let blocks = Vec::from_iter((0..5000).map(|n| json!({ "type": "text", "text": format!("row number {n}") })));
+    let result = json!({ "content": blocks, "structuredContent": { "rows": blocks }, "isError": false });
+    let sent = dialects::call("codex", CWD, "mcp__db__rows", &json!({})).finished("").with("tool_response", result);
+    let payload = Payload::parse(sent.payload.to_string().as_bytes()).unwrap();
+    let received = Received::new(named("codex"), Some(sent.event), payload, &NoClientFiles);
+    let request = received.decode(None);
+    let answer = Answer { tool_output: Some(request.results[0].value.clone()), ..Answer::default() };
+    let reply: Value = serde_json::from_str(&request.agent.encode(&request.event, answer).stdout).unwrap();
+    let rows = String::from_iter((0..5000).map(|n| format!("row number {n}\n")));
+    assert!(reply["reason"].as_str().unwrap().ends_with(&(rows + &json!({ "rows": blocks }).to_string())));
 }

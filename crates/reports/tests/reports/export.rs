@@ -77,7 +77,7 @@ fn cef_escapes_as_the_standard_says() {
     let (version, hookgate_ledger::Record { chain, prev, hash, .. }) = (env!("CARGO_PKG_VERSION"), &record);
     let expected = [
         format!(r"CEF:0|hookgate|hookgate|{version}|PreToolUse:deny|PreToolUse a\|b\\c=d: deny|6|rt=1772366400000"),
-        r"externalId=1d1d1d1d1d1d1d1d dvchost=laptop suser=dev cat=gating act=deny destinationServiceName=a|b\\c\=d"
+        r"externalId=1d1d1d1d1d1d1d1d dvchost=laptop suser=dev sourceServiceName=claude cat=gating act=deny destinationServiceName=a|b\\c\=d"
             .into(),
         r"msg=x\=1 | y\\\r\nz\\u{1b} cn1=1 cn1Label=seq cn2=1 cn2Label=enforced cn3=0 cn3Label=secretsSeen".into(),
         format!("cs1={chain} cs1Label=chain cs2={prev} cs2Label=prev cs3={hash} cs3Label=hash"),
