@@ -96,12 +96,9 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
         HOSTS as f64 / started.elapsed().as_secs_f64()
     );
     time_pages(&server);
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap_or_default();
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok());
     println!(
         "  the server's peak memory: {}",
-        peak.map_or("unknown".to_owned(), |kib| format!("{} MB", kib * 1024 / 1_000_000))
+        server.peak_megabytes().map_or("unknown".into(), |peak| format!("{peak} MB"))
     );
     if let Database::Sqlite(folder) = database {
         println!("  bytes a record: {}", folder.path().join("hookgate.db").metadata().unwrap().len() / stored as u64);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use hookgate_actions::HostMachine;
 use hookgate_gate::{ReplayReport, Replayed, Replayer};
 use hookgate_policy::Policy;
+use hookgate_settings::{Finding, Tier};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -13,6 +14,7 @@ use utoipa::ToSchema;
 use crate::db::Conn;
 use crate::decisions::{self, Filter};
 use crate::failure::Failure;
+use crate::json_limit;
 
 const MAX_RECORDS: usize = 50_000;
 /// Fewer, since they are replayed after the scan, together with the earlier records of their sessions.
@@ -31,6 +33,11 @@ pub struct Replay {
 /// A text can include built-in packs but no file, so loading one reads nothing of the server's.
 pub fn load(text: &str) -> Result<Policy, Failure> {
     Policy::from_text("policy.toml", text).map_err(Failure::bad_request)
+}
+
+pub fn lint_settings(json: &[u8]) -> Result<Vec<Finding>, Failure> {
+    json_limit::check(json)?;
+    Ok(hookgate_settings::lint(json, Tier::Managed))
 }
 
 pub fn advisories(policy: &Policy) -> Vec<String> {

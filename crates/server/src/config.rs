@@ -44,7 +44,7 @@ pub struct Storage {
     /// The folder of the embedded SQLite database [default: hookgate-data]
     #[arg(long, value_name = "DIR", conflicts_with = "database_url")]
     data: Option<PathBuf>,
-    /// Use PostgreSQL, which several replicas can share
+    /// Use PostgreSQL, which several replicas can share; a URL or keyword=value pairs, as psql takes them
     #[arg(long, value_name = "URL", env = "HOOKGATE_DATABASE_URL", hide_env_values = true)]
     database_url: Option<String>,
 }
@@ -82,6 +82,12 @@ pub struct Options {
     /// Requests a second for each token, on each replica; ten seconds' worth may come at once
     #[arg(long, value_name = "N", default_value = "100")]
     pub rate_limit: NonZeroU32,
+    /// Close a connection that has had no request for this long; keep it above a load balancer's own
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "11m")]
+    pub idle_timeout: Duration,
+    /// Drop a peer that stops for this long in the middle of a request or an answer
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "20s")]
+    pub stall_timeout: Duration,
     /// What is logged on stderr: error, warn, or info for every request too
     #[arg(long, value_name = "LEVEL", env = "HOOKGATE_LOG_LEVEL", default_value = "info")]
     pub log_level: tracing::Level,

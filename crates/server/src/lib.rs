@@ -35,6 +35,7 @@ mod health;
 mod hook;
 mod hosts;
 mod http;
+mod json_limit;
 mod log;
 mod metrics;
 mod moment;

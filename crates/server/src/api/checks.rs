@@ -1,7 +1,7 @@
 //! Trying a policy or settings before they are published.
 
 use axum::body::Bytes;
-use hookgate_settings::{Finding, Tier};
+use hookgate_settings::Finding;
 
 use super::{Items, Reply};
 use crate::candidate::{self, Replay};
@@ -10,7 +10,7 @@ use crate::http::{Context, Json, Query, Text};
 use crate::page::Before;
 
 /// What a policy would change over the newest records that have content.
-#[utoipa::path(post, path = "/api/v1/replay", params(Filter, Before), request_body = String, responses((status = OK, body = Replay)))]
+#[utoipa::path(post, path = "/api/v1/replay", params(Filter, Before), request_body(content = Option<String>, content_type = "text/plain"), responses((status = OK, body = Replay)))]
 pub async fn replay(
     cx: Context,
     Query(filter): Query<Filter>,
@@ -21,7 +21,7 @@ pub async fn replay(
 }
 
 /// The findings of `hookgate settings lint` for managed settings, as `items`.
-#[utoipa::path(post, path = "/api/v1/lint", request_body = String, responses((status = OK, body = Object)))]
+#[utoipa::path(post, path = "/api/v1/lint", request_body(content = Option<String>, content_type = "text/plain"), responses((status = OK, body = Object)))]
 pub async fn lint(cx: Context, settings: Bytes) -> Reply<Items<Finding>> {
-    cx.run(|| Ok(Json(Items { items: hookgate_settings::lint(&settings, Tier::Managed) }))).await
+    cx.run(|| candidate::lint_settings(&settings)).await.map(|items| Json(Items { items }))
 }

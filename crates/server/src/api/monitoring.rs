@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 use crate::failure::Failure;
 use crate::http::{Backend, Context};
 
-/// Says `ok` if the database answers.
+/// Says `ok` if the database answers and takes writes.
 #[utoipa::path(get, path = "/healthz", responses((status = OK, body = String)))]
 pub async fn health(backend: Backend) -> Result<&'static str, Failure> {
     backend.read(|conn| conn.number("SELECT MAX(version) FROM schema_versions", &[])).await?;

@@ -44,7 +44,7 @@ pub struct Owner {
     post,
     path = wire::RECORDS,
     params(Owner),
-    request_body(content = String, content_type = "application/x-ndjson"),
+    request_body = String,
     responses((status = OK, body = Object))
 )]
 pub async fn upload(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Reply<Receipt> {
@@ -62,7 +62,7 @@ pub async fn upload(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Rep
     post,
     path = wire::CONTENT,
     params(Owner),
-    request_body(content = String, content_type = "application/x-ndjson"),
+    request_body = String,
     responses((status = OK, body = Object))
 )]
 pub async fn content(cx: Context, Query(owner): Query<Owner>, body: Bytes) -> Reply<Receipt> {

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use hookgate_settings::{Severity, Tier};
+use hookgate_settings::Severity;
 use serde::Deserialize;
 
 use super::{Pasted, Reply, Ui};
@@ -55,7 +55,7 @@ struct LintPage<'a> {
 }
 
 pub async fn lint(cx: Context, ui: Ui, Form(Pasted { text }): Form<Pasted>) -> Reply {
-    let lint = || hookgate_settings::lint(text.as_bytes(), Tier::Managed);
-    let findings = cx.run(|| Ok((!text.is_empty()).then(lint))).await?;
+    let lint = || candidate::lint_settings(text.as_bytes());
+    let findings = cx.run(|| (!text.is_empty()).then(lint).transpose()).await?;
     ui.page("Settings linter", &LintPage { ui: &ui, text, findings })
 }

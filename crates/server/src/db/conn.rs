@@ -26,19 +26,26 @@ pub enum Hold {
     Exclusive,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
 pub(super) trait Driver: Send {
     fn script(&mut self, sql: &str) -> Result<()>;
     fn execute(&mut self, sql: &str, params: &[Param]) -> Result<u64>;
     fn query(&mut self, sql: &str, params: &[Param]) -> Result<Rows>;
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()>;
-    fn begin(&mut self) -> Result<()>;
+    /// A connection that fails at either of these two is closed.
+    fn begin(&mut self, access: Access) -> Result<()>;
+    fn roll_back(&mut self) -> Result<()>;
     fn lock(&mut self, lock: Lock, hold: Hold) -> Result<()>;
     fn serial_key(&self) -> &'static str;
     /// What a table's name needs before it to mean the table, inside a `WITH` entry of the same name.
     fn schema_prefix(&self) -> &'static str {
         ""
     }
-    fn is_usable(&mut self) -> bool;
 }
 
 pub struct Conn(pub(super) Box<dyn Driver>);

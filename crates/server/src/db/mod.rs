@@ -15,9 +15,10 @@ use std::path::Path;
 pub use self::conn::{Conn, Hold, Lock};
 pub use self::param::Param;
 pub(crate) use self::param::params;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hookgate_model::text::clip;
 
+use self::conn::Access;
 use self::pool::Pool;
 pub use self::sql::{Conditions, add_to, total};
 pub use self::visibility::{limited_to, tables_with_visibility};
@@ -43,7 +44,9 @@ impl Db {
     }
 
     pub fn postgres(url: &str) -> Result<Self> {
-        Self { readers: Pool::new(CONNECTIONS, postgres::connector(url)?), sole_writer: None }.migrated()
+        let connector = postgres::Connector::new(url).context("cannot use --database-url")?;
+        Self { readers: Pool::new(CONNECTIONS, move || Ok(Conn(Box::new(connector.connect()?)))), sole_writer: None }
+            .migrated()
     }
 
     fn migrated(self) -> Result<Self> {
@@ -52,20 +55,12 @@ impl Db {
     }
 
     pub fn read<T, E: From<anyhow::Error>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, E> {
-        self.readers.lease()?.with(work)
+        self.readers.lease()?.with(Access::Read, work)
     }
 
     /// Runs `work` in one transaction, which is durable when this returns.
     pub fn write<T, E: From<anyhow::Error>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, E> {
-        self.sole_writer.as_ref().unwrap_or(&self.readers).lease()?.with(|conn| {
-            conn.0.begin()?;
-            let result = work(conn).and_then(|done| Ok(conn.0.script("COMMIT").map(|()| done)?));
-            if result.is_err() {
-                // This fails only where the transaction has already ended, with its connection or by itself.
-                let _ = conn.0.script("ROLLBACK");
-            }
-            result
-        })
+        self.sole_writer.as_ref().unwrap_or(&self.readers).lease()?.with(Access::Write, work)
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Conn;
+use super::conn::Access;
 
 const LEASE_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -38,10 +39,23 @@ impl Pool {
 
 impl Lease<'_> {
     /// If `work` panics, the connection is closed, which ends its transaction.
-    pub fn with<T, E: From<anyhow::Error>>(mut self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, E> {
-        let usable = self.conn.take().and_then(|mut conn| conn.0.is_usable().then_some(conn));
-        let mut conn = usable.map_or_else(&self.pool.connect, Ok)?;
+    pub fn with<T, E: From<anyhow::Error>>(
+        mut self,
+        access: Access,
+        work: impl FnOnce(&mut Conn) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let begin = |mut conn: Conn| conn.0.begin(access).map(|()| conn);
+        // A connection that a restart or a failover has spoilt fails no request.
+        let mut conn = match self.conn.take().map(begin) {
+            Some(Ok(conn)) => conn,
+            _ => begin((self.pool.connect)()?)?,
+        };
         let outcome = work(&mut conn);
+        if access == Access::Write && outcome.is_ok() {
+            conn.0.script("COMMIT")?;
+        } else if conn.0.roll_back().is_err() {
+            return outcome;
+        }
         self.conn = Some(conn);
         outcome
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
 
-use super::conn::Driver;
+use super::conn::{Access, Driver};
 use super::row::{Cell, Rows};
 use super::{Conn, Hold, Lock, Param};
 
@@ -85,8 +85,13 @@ impl Driver for Connection {
         Ok(())
     }
 
-    fn begin(&mut self) -> Result<()> {
-        self.script("BEGIN IMMEDIATE")
+    /// A read takes no transaction, because one that lasts would keep the write-ahead log from being emptied.
+    fn begin(&mut self, access: Access) -> Result<()> {
+        if access == Access::Write { self.script("BEGIN IMMEDIATE") } else { Ok(()) }
+    }
+
+    fn roll_back(&mut self) -> Result<()> {
+        if self.is_autocommit() { Ok(()) } else { self.script("ROLLBACK") }
     }
 
     /// The one writer already excludes every other.
@@ -100,9 +105,5 @@ impl Driver for Connection {
 
     fn serial_key(&self) -> &'static str {
         "INTEGER PRIMARY KEY AUTOINCREMENT"
-    }
-
-    fn is_usable(&mut self) -> bool {
-        self.is_autocommit()
     }
 }

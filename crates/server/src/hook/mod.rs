@@ -30,7 +30,7 @@ use crate::db::Conn;
 use crate::failure::Failure;
 use crate::http::{self, Arrived};
 use crate::witness::{self, Upload};
-use crate::{hosts, originals};
+use crate::{hosts, json_limit, originals};
 
 pub const DEADLINE: Duration = Duration::from_secs(hookgate_model::DEADLINE_SECONDS as u64);
 /// Early enough that no record is committed for an answer which the deadline has replaced.
@@ -70,6 +70,7 @@ pub async fn answer(
 
 /// Of two racing calls that read one history, only the first is stored. The other is decided again.
 fn decide_and_record(call: &Call) -> Result<Response, Failure> {
+    json_limit::check(call.body)?;
     while call.arrived.elapsed() <= WRITE_DEADLINE {
         if let Some(response) = attempt(call)? {
             return Ok(response);
@@ -131,7 +132,8 @@ fn append(conn: &mut Conn, caller: &Caller, id: RecordId, entry: &Entry, keep_co
 /// The event's fault reply, for a request that got no decision.
 pub fn fault(app: &App, uri: &Uri, body: &[u8], message: &str) -> Response {
     app.metrics.hook_faults.inc();
-    let received = receive(uri, Payload::parse(body).unwrap_or_default());
+    let payload = json_limit::check(body).ok().and_then(|()| Payload::parse(body).ok());
+    let received = receive(uri, payload.unwrap_or_default());
     let request = received.decode(None);
     let message = format!("{FAULT}{message}; try again, or tell whoever runs hookgate-server");
     let answer = Answer { tool_output: withheld(&request, None), ..Answer::for_fault(&request.event, &message) };

@@ -17,6 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::failure::Failure;
+use crate::json_limit;
 
 const FORM_TOKEN: &[u8] = b"form_token=";
 
@@ -114,6 +115,7 @@ impl<T: Serialize> IntoResponse for Json<T> {
 
 /// What [`Json`] does, for a large body that is better parsed in the route's lane.
 pub fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    json_limit::check(body)?;
     let parsed = serde_json::from_str(&text(body)?);
     parsed.map_err(|error| Failure::bad_request(format!("the body is not the JSON expected: {error}")))
 }

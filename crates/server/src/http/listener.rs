@@ -1,37 +1,29 @@
 //! The socket, TLS, and a shutdown that lets requests finish.
 
 use std::io::{self, Write};
-use std::net::{IpAddr, TcpListener};
+use std::net::TcpListener;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
-use axum::extract::{ConnectInfo, Request};
-use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
-use tower::ServiceExt;
 use tracing::{error, warn};
 
-use super::router;
+use super::{connection, router};
 use crate::app::App;
 use crate::config::Options;
 use crate::upkeep;
 
-const MAX_CONNECTIONS: usize = 4000;
-/// For a handshake, for headers, and for an idle connection to send its next request.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_CONNECTIONS: u32 = 4000;
+/// How long a connection that was asked to make room gets, before the next one is asked too.
+const EVICTION_TIME: Duration = Duration::from_millis(10);
 const SHUTDOWN_TIME: Duration = Duration::from_secs(20);
 /// The limits on nesting assume the stack of a main thread, so handlers get as much.
 const STACK_BYTES: usize = 8 << 20;
@@ -39,6 +31,15 @@ const STACK_BYTES: usize = 8 << 20;
 pub struct Listener {
     socket: TcpListener,
     tls: Option<TlsAcceptor>,
+}
+
+/// The open connections.
+struct Connections {
+    slots: Arc<Semaphore>,
+    /// Asks the oldest to close.
+    make_room: Arc<Notify>,
+    /// Asks all to close.
+    stopping: watch::Sender<bool>,
 }
 
 impl Listener {
@@ -69,61 +70,80 @@ impl Listener {
         // A supervisor that has closed stdout does not need the line.
         let _ = writeln!(io::stdout(), "listening on {scheme}://{}", self.socket.local_addr()?);
         runtime.block_on(async {
-            let connections = GracefulShutdown::new();
+            let connections = Connections::new();
             tokio::select! {
-                failed = self.accept(&router, &connections) => return failed,
+                failed = self.accept(&app, &router, &connections) => return failed,
                 () = run_upkeep(&app) => {}
                 () = crate::alerts::run(&app) => {}
                 () = stop.notified() => {}
             }
-            if timeout(SHUTDOWN_TIME, connections.shutdown()).await.is_err() {
+            if timeout(SHUTDOWN_TIME, connections.close_all()).await.is_err() {
                 warn!("closing the connections that did not finish in {SHUTDOWN_TIME:?}");
             }
             Ok(())
         })
     }
 
-    async fn accept(self, router: &Router, connections: &GracefulShutdown) -> Result<()> {
+    async fn accept(self, app: &Arc<App>, router: &Router, connections: &Connections) -> Result<()> {
         let socket = tokio::net::TcpListener::from_std(self.socket)?;
-        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         loop {
-            let slot = Arc::clone(&slots).acquire_owned().await?;
             let (stream, peer) = match socket.accept().await {
                 Ok(accepted) => accepted,
                 Err(error) => {
-                    // Out of file descriptors, most likely; that passes as connections close.
+                    // Out of file descriptors, most likely, so some are freed.
                     error!(cause = %error, "cannot accept a connection");
+                    connections.make_room.notify_waiters();
                     sleep(Duration::from_millis(250)).await;
                     continue;
                 }
             };
             let _ = stream.set_nodelay(true);
-            let (router, tls, watcher) = (router.clone(), self.tls.clone(), connections.watcher());
+            let (slot, close) = (connections.slot().await?, connections.close_requested());
+            let (app, router, tls) = (Arc::clone(app), router.clone(), self.tls.clone());
             tokio::spawn(async move {
-                let _slot = slot;
-                let Some(tls) = tls else { return serve_connection(router, stream, peer.ip(), watcher).await };
-                if let Ok(Ok(stream)) = timeout(IDLE_TIMEOUT, tls.accept(stream)).await {
-                    serve_connection(router, stream, peer.ip(), watcher).await;
+                let (_slot, options) = (slot, &app.options);
+                let Some(tls) = tls else { return connection::serve(stream, peer.ip(), router, options, close).await };
+                if let Ok(Ok(stream)) = timeout(options.stall_timeout, tls.accept(stream)).await {
+                    connection::serve(stream, peer.ip(), router, options, close).await;
                 }
             });
         }
     }
 }
 
-async fn serve_connection(
-    router: Router,
-    stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
-    peer: IpAddr,
-    watcher: Watcher,
-) {
-    let service = service_fn(move |mut request: Request<Incoming>| {
-        request.extensions_mut().insert(ConnectInfo(peer));
-        router.clone().oneshot(request)
-    });
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(64 << 10);
-    // A peer that hangs up or times out is not the server's error.
-    let _ = watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await;
+impl Connections {
+    fn new() -> Self {
+        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+        Self { slots, make_room: Arc::default(), stopping: watch::Sender::new(false) }
+    }
+
+    /// Connections may idle for minutes, so when all slots are taken the oldest gives way.
+    async fn slot(&self) -> Result<OwnedSemaphorePermit> {
+        loop {
+            if self.slots.available_permits() == 0 {
+                self.make_room.notify_one();
+            }
+            if let Ok(slot) = timeout(EVICTION_TIME, Arc::clone(&self.slots).acquire_owned()).await {
+                return Ok(slot?);
+            }
+        }
+    }
+
+    fn close_requested(&self) -> impl Future<Output = ()> + use<> {
+        let (make_room, mut stopping) = (Arc::clone(&self.make_room), self.stopping.subscribe());
+        async move {
+            tokio::select! {
+                () = make_room.notified() => {}
+                _ = stopping.changed() => {}
+            }
+        }
+    }
+
+    async fn close_all(&self) {
+        self.stopping.send_replace(true);
+        // The semaphore is never closed.
+        let _ = self.slots.acquire_many(MAX_CONNECTIONS).await;
+    }
 }
 
 async fn run_upkeep(app: &Arc<App>) {

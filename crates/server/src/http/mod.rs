@@ -1,6 +1,7 @@
 //! HTTP, from the socket to a handler: `listener` accepts, `routes` has the table of routes, `router` puts the
 //! `middleware` around each, and a handler asks for what it needs with the types of `context` and `extract`.
 
+mod connection;
 mod context;
 mod extract;
 mod lanes;

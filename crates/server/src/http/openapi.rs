@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use axum::http::Method;
+use serde_json::{Value, json};
 use utoipa::openapi::path::{HttpMethod, Operation};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Components, Content, Info, OpenApi, Paths, Ref, ResponseBuilder};
@@ -23,8 +24,12 @@ struct Refusal {
 
 /// This description.
 #[utoipa::path(get, path = "/api/v1/openapi.json", responses((status = OK, body = Object)))]
-pub async fn document() -> Json<&'static OpenApi> {
-    static DOCUMENT: LazyLock<OpenApi> = LazyLock::new(describe);
+pub async fn document() -> Json<&'static Value> {
+    static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
+        let mut document = json!(describe());
+        widen_unsigned(&mut document);
+        document
+    });
     Json(&DOCUMENT)
 }
 
@@ -41,6 +46,21 @@ fn describe() -> OpenApi {
     let mut document = OpenApi::new(Info::new("hookgate-server", env!("CARGO_PKG_VERSION")), paths);
     document.components = Some(components);
     document
+}
+
+/// utoipa describes a `u32` as an `int32` that is not negative, which leaves out half of its values. So too a `u64`.
+fn widen_unsigned(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            let is_unsigned = fields.get("minimum").is_some_and(|minimum| minimum == 0);
+            if is_unsigned && fields.shift_remove("format").is_some_and(|format| format == "int32") {
+                fields.entry("maximum").or_insert(u32::MAX.into());
+            }
+            fields.values_mut().for_each(widen_unsigned);
+        }
+        Value::Array(items) => items.iter_mut().for_each(widen_unsigned),
+        _ => {}
+    }
 }
 
 /// Adds what the middleware does for the route, so that no handler has to say it.

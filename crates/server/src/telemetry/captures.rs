@@ -8,6 +8,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::otlp::Event;
 use crate::db::{Conditions, Conn, optional_cell, params};
+use crate::json_limit;
 use crate::moment::Moment;
 use crate::page::{Page, Paging, or_default};
 
@@ -32,11 +33,19 @@ pub struct Filter {
     pub tool_use_id: Option<String>,
 }
 
-pub fn store(conn: &mut Conn, host_id: i64, events: &[Event]) -> Result<()> {
+fn filled_fields(event: &Event) -> impl Iterator<Item = &'static str> {
+    FIELDS.into_iter().filter(|field| !["", "<REDACTED>"].contains(&event.attributes.text(field)))
+}
+
+pub fn has_content(event: &Event) -> bool {
+    filled_fields(event).next().is_some()
+}
+
+pub fn store(conn: &mut Conn, host_id: i64, events: &[&Event]) -> Result<()> {
     let (scanner, now, mut rows) = (Scanner::default().with_personal_data(true), Moment::now(), Vec::new());
-    for Event { name, time, attributes } in events {
+    for event @ Event { name, time, attributes, .. } in events {
         let [session, call] = ["session.id", "tool_use_id"].map(|key| optional_cell(attributes.text(key)));
-        for field in FIELDS.into_iter().filter(|field| !["", "<REDACTED>"].contains(&attributes.text(field))) {
+        for field in filled_fields(event) {
             let text = redact(&scanner, attributes.text(field));
             rows.push(params![host_id, session, call, name, *time, now, field, text]);
         }
@@ -53,6 +62,9 @@ fn redact(scanner: &Scanner, text: &str) -> String {
             Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| within(scanner, key, field)),
             _ => {}
         }
+    }
+    if text.trim_start().starts_with(['{', '[']) && json_limit::is_exceeded(text.as_bytes()) {
+        return "<not kept: it has too many values to check for secrets>".to_owned();
     }
     match serde_json::from_str(text) {
         Ok(mut value @ (Value::Object(_) | Value::Array(_))) => {

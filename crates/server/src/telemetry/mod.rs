@@ -3,6 +3,7 @@
 mod calls;
 pub mod captures;
 pub mod forward;
+mod messages;
 pub mod otlp;
 pub mod usage;
 
@@ -30,24 +31,26 @@ const USE_COUNTERS: [(&str, &str); 5] = [
     ("claude_code.active_time.total", "active seconds"),
 ];
 
+/// How long an export, and each thing counted from it, is known again if it is sent again.
+const REPEAT_DAYS: u32 = 2;
+
 #[derive(Clone, Copy)]
 enum Signal {
     Logs = 1,
     Metrics,
 }
 
-/// Takes in one export. `body` identifies it, since an exporter sends the same bytes again after a failure.
+/// Takes in one export. `body` identifies it, since an exporter sends the same bytes again after a failure. A
+/// collector on the way may put the same items into other batches, so each item is known by itself too.
 pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep_content: bool) -> Result<(), Failure> {
     let host_id = sender.host()?;
     let kind = hosts::heard_from(conn, host_id)?;
     let timeline = Timeline::of_telemetry(conn, host_id)?;
     let mut intake =
         Intake { conn, sender, host_id, timeline, usage: Usage::default(), tallies: Tallies::default(), counted: None };
-    let digest = format!("export {}", Digest::of(body));
-    if intake.mark(&digest)?.is_some() {
+    if !intake.is_new("export", Some(Digest::of(body)))? {
         return Ok(());
     }
-    intake.set_mark(&digest, 0, 1)?;
     hosts::note_client_version(intake.conn, host_id, export.client_version.as_deref())?;
     if intake.calls(&export.events)? && kind == HostKind::Http {
         // The HTTP hook commits a record before it answers, so there is no upload to wait for.
@@ -56,10 +59,17 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
     if !export.events.is_empty() {
         activity::note_telemetry(intake.conn, host_id)?;
     }
-    if keep_content {
-        captures::store(intake.conn, host_id, &export.events)?;
+    let (is_request, mut new_events) = (|event: &Event| event.name == "api_request", Vec::new());
+    for event in &export.events {
+        let is_used = is_request(event) || (keep_content && captures::has_content(event));
+        if is_used && intake.is_new("event", event.identity())? {
+            new_events.push(event);
+        }
     }
-    export.events.iter().filter(|event| event.name == "api_request").try_for_each(|event| intake.request(event))?;
+    if keep_content {
+        captures::store(intake.conn, host_id, &new_events)?;
+    }
+    new_events.into_iter().filter(|event| is_request(event)).try_for_each(|event| intake.request(event))?;
     export.points.iter().try_for_each(|point| intake.point(point))?;
     intake.timeline.report(intake.conn, host_id, "telemetry")?;
     intake.usage.store(intake.conn, host_id)?;
@@ -140,7 +150,9 @@ impl<'a> Intake<'a> {
     /// How much a point adds: its value, or for a cumulative series the rise since its highest value so far.
     fn increase(&mut self, point: &Point, scale: f64) -> Result<i64> {
         let value = whole(point.value * scale);
-        let Some(start) = point.cumulative_since else { return Ok(value) };
+        let Some(start) = point.cumulative_since else {
+            return Ok(if self.is_new("point", point.identity())? { value } else { 0 });
+        };
         let series = format!("{} {start} {:?}", point.metric, point.attributes);
         let mark = format!("series {}", Digest::of(series.as_bytes()));
         let last = self.mark(&mark)?.unwrap_or(0);
@@ -163,6 +175,15 @@ impl<'a> Intake<'a> {
         }
         self.counted = Some((session, counts));
         Ok(counts)
+    }
+
+    /// Whether this is the first time that the host sends the thing. One with no identity always counts as new.
+    fn is_new(&mut self, kind: &str, identity: Option<Digest>) -> Result<bool> {
+        let Some(identity) = identity else { return Ok(true) };
+        let sql =
+            "INSERT INTO telemetry_marks (host_id, mark, value, expires) VALUES ($1, $2, 0, $3) ON CONFLICT DO NOTHING";
+        let row = params![self.host_id, format!("{kind} {identity}"), Moment::now().plus(DAY * REPEAT_DAYS)];
+        Ok(self.conn.execute(sql, &row)? == 1)
     }
 
     fn mark(&mut self, mark: &str) -> Result<Option<i64>> {

@@ -2,23 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use hyper::StatusCode;
-use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
-use opentelemetry_proto::tonic::collector::metrics::v1::ExportMetricsServiceRequest;
-use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value};
-use opentelemetry_proto::tonic::metrics::v1::{AggregationTemporality, metric, number_data_point};
-use opentelemetry_proto::tonic::resource::v1::Resource;
+use axum::http::StatusCode;
+use hookgate_ledger::Digest;
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::messages::{self, AnyValue, CUMULATIVE, KeyValue, LogsRequest, MetricsRequest, Resource};
 use crate::db::clip_cell;
 use crate::failure::Failure;
+use crate::json_limit;
 use crate::moment::Moment;
 
-/// An empty message is two bytes on the wire and hundreds in memory, so their number has a limit of its own.
-const MAX_MESSAGES: usize = 200_000;
+/// How deep the messages that are decoded lie: an attribute of a metric's point is the seventh.
+const MAX_DEPTH: u8 = 6;
 const USER_KEYS: [&str; 3] = ["user.email", "enduser.id", "user.account_uuid"];
 
 #[derive(Clone, Copy)]
@@ -35,6 +33,8 @@ pub struct Export {
 }
 
 pub struct Event {
+    /// When it happened by the client's clock, to the nanosecond, if the client says.
+    stamp: Option<u64>,
     /// Without the `claude_code.` prefix.
     pub name: String,
     pub time: Moment,
@@ -43,6 +43,8 @@ pub struct Event {
 
 /// One value of a counter.
 pub struct Point {
+    /// The start and the end of the time that it covers, if the client says.
+    stamp: Option<(u64, u64)>,
     pub metric: String,
     pub time: Moment,
     pub value: f64,
@@ -96,16 +98,20 @@ impl Encoding {
     }
 
     fn decode<T: Message + Default + DeserializeOwned>(self, body: &[u8]) -> Result<T, Failure> {
-        let messages = match self {
-            Self::Protobuf => count_messages(body, 32),
-            Self::Json => body.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count(),
-        };
-        if messages > MAX_MESSAGES {
-            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "the export has over 200,000 values"));
-        }
         let decoded = match self {
+            // An empty message is two bytes on the wire and a hundred in memory.
+            Self::Protobuf if count_messages(body, MAX_DEPTH) > json_limit::MAX_VALUES => {
+                return Err(json_limit::exceeded());
+            }
             Self::Protobuf => T::decode(body).map_err(|error| error.to_string()),
-            Self::Json => hookgate_model::parse_json(body).and_then(T::deserialize).map_err(|error| error.to_string()),
+            Self::Json => {
+                json_limit::check(body)?;
+                let parsed = hookgate_model::parse_json(body).and_then(|mut value| {
+                    messages::remove_nulls(&mut value);
+                    T::deserialize(value)
+                });
+                parsed.map_err(|error| error.to_string())
+            }
         };
         decoded.map_err(|error| Failure::bad_request(format!("not an OTLP export: {error}")))
     }
@@ -118,7 +124,7 @@ fn count_messages(mut bytes: &[u8], depth: u8) -> usize {
         if wire_type == WireType::LengthDelimited {
             let length = decode_varint(&mut bytes).ok().and_then(|length| usize::try_from(length).ok());
             let Some((field, rest)) = length.and_then(|length| bytes.split_at_checked(length)) else { break };
-            count += 1 + depth.checked_sub(1).map_or(field.len() / 2, |depth| count_messages(field, depth));
+            count += 1 + depth.checked_sub(1).map_or(0, |depth| count_messages(field, depth));
             bytes = rest;
         } else if skip_field(wire_type, tag, &mut bytes, DecodeContext::default()).is_err() {
             break;
@@ -130,7 +136,7 @@ fn count_messages(mut bytes: &[u8], depth: u8) -> usize {
 impl Export {
     pub fn of_logs(encoding: Encoding, body: &[u8]) -> Result<Self, Failure> {
         let mut export = Self::default();
-        for logs in encoding.decode::<ExportLogsServiceRequest>(body)?.resource_logs {
+        for logs in encoding.decode::<LogsRequest>(body)?.resource_logs {
             let resource = export.take_resource(logs.resource);
             for record in logs.scope_logs.into_iter().flat_map(|scope| scope.log_records) {
                 let attributes = Attributes::new(record.attributes, &resource);
@@ -138,8 +144,8 @@ impl Export {
                 let name =
                     [attributes.text("event.name"), &record.event_name, &body].into_iter().find(|n| !n.is_empty());
                 let name = clip_cell(name.unwrap_or_default().trim_start_matches("claude_code.")).to_owned();
-                let time = moment(record.time_unix_nano).or(moment(record.observed_time_unix_nano));
-                export.events.push(Event { name, time: time.unwrap_or_else(Moment::now), attributes });
+                let stamp = given(record.time_unix_nano).or(given(record.observed_time_unix_nano));
+                export.events.push(Event { stamp, name, time: moment(stamp), attributes });
             }
         }
         Ok(export)
@@ -147,20 +153,19 @@ impl Export {
 
     pub fn of_metrics(encoding: Encoding, body: &[u8]) -> Result<Self, Failure> {
         let mut export = Self::default();
-        for metrics in encoding.decode::<ExportMetricsServiceRequest>(body)?.resource_metrics {
+        for metrics in encoding.decode::<MetricsRequest>(body)?.resource_metrics {
             let resource = export.take_resource(metrics.resource);
             for metric in metrics.scope_metrics.into_iter().flat_map(|scope| scope.metrics) {
-                let Some(metric::Data::Sum(sum)) = metric.data else { continue };
-                let cumulative = sum.aggregation_temporality() == AggregationTemporality::Cumulative;
+                let Some(sum) = metric.sum else { continue };
+                let cumulative = sum.aggregation_temporality == Some(CUMULATIVE);
                 export.points.extend(sum.data_points.into_iter().filter_map(|point| {
+                    let (start, end) = (point.start_time_unix_nano.unwrap_or(0), given(point.time_unix_nano));
                     Some(Point {
+                        stamp: end.map(|end| (start, end)),
                         metric: clip_cell(&metric.name).to_owned(),
-                        time: moment(point.time_unix_nano).unwrap_or_else(Moment::now),
-                        value: match point.value? {
-                            number_data_point::Value::AsDouble(value) => value,
-                            number_data_point::Value::AsInt(value) => value as f64,
-                        },
-                        cumulative_since: cumulative.then_some(point.start_time_unix_nano),
+                        time: moment(end),
+                        value: point.as_double.or(point.as_int.map(|value| value as f64))?,
+                        cumulative_since: cumulative.then_some(start),
                         attributes: Attributes::new(point.attributes, &resource),
                     })
                 }));
@@ -175,6 +180,20 @@ impl Export {
             self.client_version = attributes.0.get("service.version").cloned();
         }
         attributes
+    }
+}
+
+impl Event {
+    /// The same in whichever batch and encoding the event comes. Without a time, two alike may well be two events.
+    pub fn identity(&self) -> Option<Digest> {
+        Some(Digest::of(format!("{} {:?} {:?}", self.stamp?, self.name, self.attributes).as_bytes()))
+    }
+}
+
+impl Point {
+    /// See [`Event::identity`].
+    pub fn identity(&self) -> Option<Digest> {
+        Some(Digest::of(format!("{:?} {:?} {} {:?}", self.stamp?, self.metric, self.value, self.attributes).as_bytes()))
     }
 }
 
@@ -200,16 +219,18 @@ impl Attributes {
     }
 }
 
-fn scalar(value: AnyValue) -> Option<String> {
-    match value.value? {
-        any_value::Value::StringValue(text) => Some(text),
-        any_value::Value::BoolValue(flag) => Some(flag.to_string()),
-        any_value::Value::IntValue(number) => Some(number.to_string()),
-        any_value::Value::DoubleValue(number) => Some(number.to_string()),
-        _ => None,
-    }
+fn scalar(AnyValue { string_value, bool_value, int_value, double_value }: AnyValue) -> Option<String> {
+    let text = string_value.map(|bytes| hookgate_model::text::decode(&bytes).text.into_owned());
+    text.or(bool_value.map(|flag| flag.to_string()))
+        .or(int_value.map(|number| number.to_string()))
+        .or(double_value.map(|number| number.to_string()))
 }
 
-fn moment(unix_nanos: u64) -> Option<Moment> {
-    Some(Moment((unix_nanos / 1_000_000).cast_signed())).filter(|moment| moment.0 != 0)
+/// In OTLP, a time of 0 is a time left out.
+fn given(unix_nanos: Option<u64>) -> Option<u64> {
+    unix_nanos.filter(|nanos| *nanos != 0)
+}
+
+fn moment(unix_nanos: Option<u64>) -> Moment {
+    unix_nanos.map_or_else(Moment::now, |nanos| Moment((nanos / 1_000_000).cast_signed()))
 }

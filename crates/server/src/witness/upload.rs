@@ -20,7 +20,7 @@ use crate::findings::Kind;
 use crate::health::activity;
 use crate::moment::Moment;
 use crate::tallies::{self, Tallies};
-use crate::{hosts, reconcile};
+use crate::{hosts, json_limit, reconcile};
 
 /// Lines of one chain, checked against their own hashes. That needs no database, so it is done before the transaction.
 pub struct Upload<'a> {
@@ -209,10 +209,13 @@ impl<'a> Checked<'a> {
         }
         let damage = Damage::of_line(&line, true);
         let text = match damage {
+            // Every page that showed this content would have to parse it.
+            None if json_limit::is_exceeded(bytes) => Some(line.without_content()),
             None => Some(line.as_str().into()),
             Some(Damage::Edited { in_content: true, .. }) => Some(line.without_content()),
             Some(_) => None,
         };
+        let text = text.filter(|text| !json_limit::is_exceeded(text.as_bytes()));
         let mut kept = text.map(|text| Record::parse(text.as_bytes()).map(|record| (record, text))).transpose()?;
         let has_content = kept.as_mut().is_some_and(|(record, _)| record.entry.content.take().is_some());
         Ok(Self { place: line.checkpoint(), prev: line.prev, damage, kept, has_content })

@@ -119,10 +119,16 @@ fn every_fault_is_a_deny_with_status_200() {
         (&client, "/hook/Stop", &harmless),
         (&client, "/hook/PreToolUs", &harmless),
         (&client, "/hook", &harmless),
+        (&client, "/hook/", &harmless),
+        (&client, "/hook/PreToolUse/%ff/more?x=%", &harmless),
     ] {
         let specific = caller.post(path, body).json()["hookSpecificOutput"].clone();
         assert_eq!([&specific["hookEventName"], &specific["permissionDecision"]], ["PreToolUse", "deny"], "{path}");
         assert!(specific["permissionDecisionReason"].as_str().unwrap().starts_with("hookgate fault"));
+    }
+    for method in ["GET", "DELETE", "OPTIONS"] {
+        let reply = client.try_send(method, "/hook/PreToolUse", b"").unwrap().json();
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny", "{method}");
     }
     assert!((0..500).any(|_| verdict(&client, &bash("ls")) == "deny"), "the rate limit was never reached");
 }

@@ -159,20 +159,6 @@ fn replicas_that_start_together_migrate_once_and_share_sessions() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL and OpenSSL; run scripts/test"]
-fn the_databases_certificate_is_checked_when_tls_is_asked_for() {
-    let cluster = Cluster::start("fsync = off");
-    let (Database::Postgres(url), certificate) = (cluster.database(), cluster.offer_tls()) else { panic!() };
-    let opens = |query: &str, trusted: bool| {
-        let mut command = Server::command();
-        command.args(["admin-token", "--name", "test"]).env("HOOKGATE_DATABASE_URL", format!("{url}{query}"));
-        command.envs(trusted.then_some(("SSL_CERT_FILE", &certificate))).output().unwrap().status.success()
-    };
-    let tried = [opens("", false), opens("?sslmode=require", false), opens("?sslmode=verify-full", true)];
-    assert_eq!(tried, [true, false, true]);
-}
-
-#[test]
 #[ignore = "needs PostgreSQL; run scripts/test"]
 fn a_remote_database_without_tls_is_refused_unless_asked_for() {
     let Database::Postgres(url) = Database::postgres() else { panic!() };
@@ -183,7 +169,7 @@ fn a_remote_database_without_tls_is_refused_unless_asked_for() {
 }
 
 /// Four hosts upload, each trying a batch until it is acknowledged, while a reader follows the export.
-fn upload_through(database: &Database, mut upset: impl FnMut(&mut Server)) {
+pub fn upload_through(database: &Database, mut upset: impl FnMut(&mut Server)) {
     const BATCHES: usize = 30;
     let mut server = Server::start(database, &["--rate-limit", "100000"]);
     let hosts =

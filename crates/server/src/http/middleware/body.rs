@@ -23,8 +23,6 @@ use crate::http::memory::Reservation;
 
 /// For a whole body.
 const BODY_TIME: Duration = Duration::from_secs(60);
-/// For its next piece.
-const STALL_TIME: Duration = Duration::from_secs(15);
 const DISCARD_TIME: Duration = Duration::from_secs(2);
 
 /// The body as it comes from the socket. It is shared with the layer that renders failures, which reads what is left.
@@ -44,7 +42,7 @@ pub async fn receive_body(
         _ => return Err(Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the only content encoding taken is gzip")),
     };
     let unread: Unread = extension(request.extensions())?;
-    let mut bytes = unread.read(limit, &mut memory).await?;
+    let mut bytes = unread.read(limit, endpoint.app.options.stall_timeout, &mut memory).await?;
     if is_zipped {
         bytes = queue.run(move || unzip(&bytes, limit)).await?;
         memory.resize(bytes.len())?;
@@ -63,15 +61,13 @@ impl Unread {
     }
 
     /// Reserves memory as bytes arrive, so that a sender cannot hold what it has only announced.
-    pub async fn read(&self, limit: usize, memory: &mut Reservation<'_>) -> Result<Vec<u8>, Failure> {
+    pub async fn read(&self, limit: usize, stall: Duration, memory: &mut Reservation<'_>) -> Result<Vec<u8>, Failure> {
         let (mut body, mut bytes, deadline) = (self.0.lock().await, Vec::new(), Instant::now() + BODY_TIME);
         if body.size_hint().lower() > limit as u64 {
             return Err(too_large(limit));
         }
         let late = |_| Failure::new(StatusCode::REQUEST_TIMEOUT, "the body stalled, or took over a minute to arrive");
-        while let Some(frame) =
-            timeout_at(deadline.min(Instant::now() + STALL_TIME), body.frame()).await.map_err(late)?
-        {
+        while let Some(frame) = timeout_at(deadline.min(Instant::now() + stall), body.frame()).await.map_err(late)? {
             let Ok(chunk) = frame.map_err(Failure::bad_request)?.into_data() else { continue };
             if bytes.len() + chunk.len() > limit {
                 return Err(too_large(limit));

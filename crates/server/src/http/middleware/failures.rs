@@ -39,7 +39,8 @@ pub async fn render_failure(State(endpoint): State<Arc<Endpoint>>, mut request: 
     let response = match rules.surface {
         Surface::Hook => {
             let mut memory = app.lanes.refused.reservation(None);
-            let read = timeout(REFUSED_HOOK_TIME, unread.read(REFUSED_HOOK_BYTES, &mut memory)).await;
+            let read =
+                timeout(REFUSED_HOOK_TIME, unread.read(REFUSED_HOOK_BYTES, REFUSED_HOOK_TIME, &mut memory)).await;
             hook::fault(app, &uri, &read.ok().and_then(Result::ok).unwrap_or_default(), &message)
         }
         Surface::Console if status == StatusCode::UNAUTHORIZED => {

@@ -1,12 +1,14 @@
 //! A server, its database and simulated hosts. The benchmark uses these too.
 
+mod cluster;
 mod database;
 mod host;
 mod server;
 
 use std::time::{Duration, Instant};
 
-pub use database::{Cluster, Database, make_certificate};
+pub use cluster::{Cluster, make_certificate};
+pub use database::Database;
 pub use host::{Chain, Host, decision, event, logs, tool_result};
 use serde_json::Value;
 pub use server::{Caller, Reply, Server, bundle};

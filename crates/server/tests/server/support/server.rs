@@ -43,7 +43,10 @@ impl Server {
     }
 
     pub fn start(database: &Database, options: &[&str]) -> Self {
-        let mut command = Self::command();
+        Self::start_as(Self::command(), database, options)
+    }
+
+    pub fn start_as(mut command: Command, database: &Database, options: &[&str]) -> Self {
         let any_port = (!options.contains(&"--listen")).then_some("--listen=127.0.0.1:0");
         command.arg("serve").args(any_port).args(database.arguments()).args(options);
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
@@ -58,6 +61,13 @@ impl Server {
             server.admin_token = last_word;
         }
         panic!("the server did not start");
+    }
+
+    /// The most memory that the server has had, where Linux says.
+    pub fn peak_megabytes(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next())?;
+        Some(kibibytes.parse::<u64>().ok()? * 1024 / 1_000_000)
     }
 
     pub fn stranger(&self) -> Caller {
