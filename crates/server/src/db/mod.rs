@@ -1,5 +1,6 @@
 //! Runs the same SQL on SQLite and on PostgreSQL. Everything here blocks, and runs on the blocking threads.
 
+mod checkpoints;
 mod conn;
 mod migrations;
 mod param;
@@ -18,6 +19,7 @@ pub(crate) use self::param::params;
 use anyhow::{Context, Result};
 use hookgate_model::text::clip;
 
+use self::checkpoints::Checkpointer;
 use self::conn::Access;
 use self::pool::Pool;
 pub use self::sql::{Conditions, add_to, total};
@@ -31,6 +33,8 @@ pub struct Db {
     readers: Pool,
     /// SQLite takes one writer at a time; queueing here is fairer than its own polling.
     sole_writer: Option<Pool>,
+    /// Last, so that it is dropped last.
+    checkpointer: Option<Checkpointer>,
 }
 
 impl Db {
@@ -40,13 +44,22 @@ impl Db {
             let path = path.clone();
             Pool::new(size, move || sqlite::connect(&path))
         };
-        Self { readers: pool(CONNECTIONS - 1), sole_writer: Some(pool(1)) }.migrated()
+        Self {
+            readers: pool(CONNECTIONS - 1),
+            sole_writer: Some(pool(1)),
+            checkpointer: Some(Checkpointer::start(&path)?),
+        }
+        .migrated()
     }
 
     pub fn postgres(url: &str) -> Result<Self> {
         let connector = postgres::Connector::new(url).context("cannot use --database-url")?;
-        Self { readers: Pool::new(CONNECTIONS, move || Ok(Conn(Box::new(connector.connect()?)))), sole_writer: None }
-            .migrated()
+        Self {
+            readers: Pool::new(CONNECTIONS, move || Ok(Conn(Box::new(connector.connect()?)))),
+            sole_writer: None,
+            checkpointer: None,
+        }
+        .migrated()
     }
 
     fn migrated(self) -> Result<Self> {
@@ -60,7 +73,9 @@ impl Db {
 
     /// Runs `work` in one transaction, which is durable when this returns.
     pub fn write<T, E: From<anyhow::Error>>(&self, work: impl FnOnce(&mut Conn) -> Result<T, E>) -> Result<T, E> {
-        self.sole_writer.as_ref().unwrap_or(&self.readers).lease()?.with(Access::Write, work)
+        let done = self.sole_writer.as_ref().unwrap_or(&self.readers).lease()?.with(Access::Write, work)?;
+        self.checkpointer.iter().for_each(Checkpointer::note_commit);
+        Ok(done)
     }
 }
 

@@ -11,6 +11,9 @@ use super::conn::{Access, Driver};
 use super::row::{Cell, Rows};
 use super::{Conn, Hold, Lock, Param};
 
+/// A statement opens every index of its table anew, so rows go in several at a time.
+const ROWS_PER_INSERT: usize = 25;
+
 /// Creates the database's file for its owner only; SQLite gives its side files the same mode.
 pub fn prepare(folder: &Path) -> Result<PathBuf> {
     let path = folder.join("hookgate.db");
@@ -23,11 +26,11 @@ pub fn prepare(folder: &Path) -> Result<PathBuf> {
 pub fn connect(path: &Path) -> Result<Conn> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(20))?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     // FULL, because a host may prune what the server has acknowledged. Fewer checkpoints mean fewer writes of a busy page.
     connection.execute_batch(
         "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -8000",
+         PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 134217728; PRAGMA cache_size = -8000",
     )?;
     Ok(Conn(Box::new(connection)))
 }
@@ -76,11 +79,19 @@ impl Driver for Connection {
     }
 
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()> {
-        let marks = vec!["?"; width].join(", ");
-        let mut statement = self.prepare_cached(&format!("INSERT INTO {target} VALUES ({marks}) {on_conflict}"))?;
-        for row in cells.chunks(width) {
-            bind(&mut statement, row)?;
-            statement.raw_execute()?;
+        let row = format!("({})", vec!["?"; width].join(", "));
+        let (whole, rest) = cells.split_at(cells.len() - cells.len() % (width * ROWS_PER_INSERT));
+        for (cells, rows) in [(whole, ROWS_PER_INSERT), (rest, 1)].into_iter().filter(|(cells, _)| !cells.is_empty()) {
+            // An error ends the whole transaction, which spares SQLite a journal for undoing one statement.
+            let sql = format!(
+                "INSERT OR ROLLBACK INTO {target} VALUES {} {on_conflict}",
+                vec![row.as_str(); rows].join(", ")
+            );
+            let mut statement = self.prepare_cached(&sql)?;
+            for cells in cells.chunks(width * rows) {
+                bind(&mut statement, cells)?;
+                statement.raw_execute()?;
+            }
         }
         Ok(())
     }

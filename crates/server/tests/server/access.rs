@@ -243,5 +243,7 @@ fn shutdown_finishes_the_upload_in_flight() {
     stream.write_all(body.as_bytes()).unwrap();
     assert!(std::io::read_to_string(stream).unwrap().starts_with("HTTP/1.1 200"));
     assert!(server.process.wait().unwrap().success());
+    let Database::Sqlite(folder) = &database else { panic!() };
+    assert!(!folder.path().join("hookgate.db-wal").exists(), "a copy of the one file would lack records");
     assert_eq!(database.number("SELECT COUNT(*) FROM records"), 3);
 }
