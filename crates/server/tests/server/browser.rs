@@ -87,11 +87,11 @@ fn an_administrator_works_through_the_console() {
     let server = Server::start(&database, &[]);
     populate(&server);
     let browser = Browser::start(&server.url);
-    browser.open("/hosts");
+    browser.open("/");
     browser.picture("sign-in");
     browser.fill("[name=token]", &server.admin_token);
     browser.click("button");
-    assert_eq!(browser.text(".tiles .bad b"), "3");
+    assert_eq!(browser.text(".tiles [href='/ungoverned'].bad b"), "3");
     assert_eq!(browser.read(&(browser.find("body") + "/css/display")), "flex", "the style sheet was not applied");
     browser.picture("overview");
     for (name, path, shown) in [
