@@ -26,7 +26,7 @@ const SENDERS: usize = 6;
 /// Of the hosts, those that upload again while things crash.
 const CRASH_HOSTS: usize = 1200;
 const OPTIONS: [&str; 2] = ["--rate-limit", "1000000"];
-const PAGES: [&str; 19] = [
+const PAGES: [&str; 27] = [
     "/",
     "/?days=90",
     "/hosts",
@@ -40,6 +40,14 @@ const PAGES: [&str; 19] = [
     "/decisions?text=nowhere",
     "/decisions?rule=unused&verdict=deny",
     "/decisions/1001",
+    "/decisions?user=user17&rule=git.*&since=yesterday",
+    "/decisions?session=nowhere",
+    "/people",
+    "/people?name=user17",
+    "/people/17",
+    "/sessions",
+    "/sessions?user=user17",
+    "/sessions/17",
     "/ungoverned",
     "/findings",
     "/map",

@@ -26,12 +26,12 @@ pub struct FleetMap {
 pub fn draw(conn: &mut Conn, filter: &Filter, before: i64) -> Result<FleetMap, Failure> {
     let grouping = if filter.host.is_some() || filter.user.is_some() { Grouping::Agent } else { Grouping::User };
     let (mut builder, mut decisions) = (AccessMapBuilder::new(grouping), 0);
-    let filter = &Filter { first_versions: true, ..filter.clone() };
-    let next = decisions::scan(conn, filter, (before, MAX_DECISIONS, READING_TIME), |stored| {
+    let search = Filter { only_counted: true, ..filter.clone() }.prepare(conn)?;
+    let next = decisions::scan(conn, &search, (before, MAX_DECISIONS, READING_TIME), |stored| {
         decisions += 1;
         stored.record().map(|record| builder.add(&record))
     })?;
-    let rules = match bundles::assigned_to(conn, filter.host)? {
+    let rules = match bundles::assigned_to(conn, search.hosts.only())? {
         None => None,
         Some(version) => grants(&bundles::open(conn, version)?.manifest.policy),
     };

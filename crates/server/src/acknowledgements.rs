@@ -69,7 +69,7 @@ impl Acknowledgement {
             )));
         }
         if self.note().is_some_and(|note| note.chars().count() > MAX_NOTE_CHARACTERS) {
-            return Err(Failure::bad_request(format!("a note has at most {MAX_NOTE_CHARACTERS} characters")));
+            return Err(Failure::bad_request(format!("a note has at most {MAX_NOTE_CHARACTERS} characters")).at("note"));
         }
         let mut conditions = Conditions::default();
         conditions.params.extend([Moment::now().into(), actor.into(), self.note().into()]);

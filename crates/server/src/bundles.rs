@@ -82,7 +82,8 @@ pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Re
     conn.lock(Lock::Administration, Hold::Exclusive)?;
     let last_key: Option<String> = conn.first("SELECT public_key FROM bundles ORDER BY version DESC LIMIT 1", &[])?;
     if last_key.is_some_and(|last| last != key) && !to.new_key {
-        return Err(Failure::conflict("the last bundle has another key; if hosts have this one pinned, set new_key"));
+        return Err(Failure::conflict("the last bundle has another key; if hosts have this one pinned, set new_key")
+            .at("new_key"));
     }
     match body(conn, version)? {
         Some(held) if Bundle::open(&held).is_ok_and(|held| held == bundle) => {}
@@ -96,7 +97,7 @@ pub fn publish(conn: &mut Conn, actor: &str, text: &str, to: &Publication) -> Re
             health::trials::note_new_bundles(conn)?;
         }
     }
-    advisories.extend(groups::assign(conn, actor, version, &to.group)?);
+    advisories.extend(groups::assign(conn, actor, version, &to.group).map_err(|failure| failure.at("group"))?);
     Ok(Published { version, group: to.group.clone(), advisories })
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hookgate_actions::HostMachine;
 use hookgate_gate::{ReplayReport, Replayed, Replayer};
+use hookgate_model::Event;
 use hookgate_policy::Policy;
 use hookgate_settings::{Finding, Tier};
 use jiff::Timestamp;
@@ -55,18 +56,19 @@ pub fn advisories(policy: &Policy) -> Vec<String> {
 }
 
 pub fn replay(conn: &mut Conn, text: &str, filter: Filter, before: i64) -> Result<Replay, Failure> {
-    let (policy, now, filter) = (
-        load(text)?,
-        Timestamp::now(),
-        Filter { with_content: true, everything: true, first_versions: true, ..filter },
-    );
+    let (policy, now) = (load(text).map_err(|failure| failure.at("pasted"))?, Timestamp::now());
+    let search = Filter { everything: true, only_counted: true, ..filter }.prepare(conn)?;
     let (mut report, mut replayer) = (ReplayReport::default(), Replayer::new(hookgate_agents::ALL, &policy, now));
     // The scan goes back in time, and a history is made forwards. These are the ids that it found of each session.
     let mut sessions: BTreeMap<(i64, Option<String>), BTreeSet<i64>> = BTreeMap::new();
     let limit = if policy.uses_history() { MAX_RECORDS_WITH_HISTORY } else { MAX_RECORDS };
-    let next = decisions::scan(conn, &filter, (before, limit, REPLAY_TIME), |stored| {
-        let entry = stored.record()?.entry;
-        if policy.uses_history() {
+    let next = decisions::scan(conn, &search, (before, limit, REPLAY_TIME), |stored| {
+        let record = stored.record()?;
+        let (missing, entry) = (stored.missing_content(&record), record.entry);
+        if let Some(missing) = missing {
+            let is_gate = Event::named(&entry.event).spec().enforceable();
+            report.add(if is_gate { Replayed::Impossible(missing.why_not_replayed()) } else { Replayed::NotAGate });
+        } else if policy.uses_history() {
             sessions.entry((stored.host_id, entry.session_id)).or_default().insert(stored.id);
         } else {
             report.add(replayer.record(&entry));

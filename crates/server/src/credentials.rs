@@ -130,7 +130,9 @@ pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Result<Issued, Fai
     let name = names::checked_name(&new.name)?;
     let life = match new.expires_in.as_deref() {
         Some(given) if given.trim().eq_ignore_ascii_case(NEVER) => None,
-        Some(given) => Some(moment::parse_duration(given).map_err(Failure::bad_request)?),
+        Some(given) => Some(
+            moment::parse_duration(given.trim()).map_err(|problem| Failure::bad_request(problem).at("expires_in"))?,
+        ),
         None => Some(if new.role == Role::Enroll { moment::DAY } else { TOKEN_LIFE }),
     };
     let (group, uses) = match new.role {
@@ -140,10 +142,15 @@ pub fn issue(conn: &mut Conn, actor: &str, new: &NewToken) -> Result<Issued, Fai
         }
         // These are refused, not ignored, or the caller would believe that they limit the token.
         Role::Admin | Role::Viewer if new.group.is_some() || new.uses.is_some() => {
-            return Err(Failure::bad_request("only an enroll token has a group or uses; others see the whole fleet"));
+            return Err(Failure::bad_request("only an enroll token has a group or uses; others see the whole fleet")
+                .at(if new.group.is_some() { "group" } else { "uses" }));
         }
         Role::Admin | Role::Viewer => (None, None),
-        _ => return Err(Failure::bad_request("the role must be admin, viewer or enroll; hosts get their own tokens")),
+        _ => {
+            return Err(
+                Failure::bad_request("the role must be admin, viewer or enroll; hosts get their own tokens").at("role")
+            );
+        }
     };
     let (role, now) = (new.role.name(), Moment::now());
     let (token, expires) = (new_secret(role)?, life.map(|life| now.plus(life)));
@@ -180,6 +187,14 @@ pub fn list(conn: &mut Conn, owner: Option<i64>, paging: Paging) -> Result<Page<
 }
 
 pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
+    // Two admins who revoke each other's tokens take turns here.
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let sql =
+        "SELECT id FROM credentials WHERE role = 'admin' AND revoked IS NULL AND (expires IS NULL OR expires > $1)
+        AND NOT EXISTS (SELECT 1 FROM principals WHERE principals.id = person_id AND disabled IS NOT NULL) LIMIT 2";
+    if conn.all::<i64>(sql, &params![Moment::now()])? == [id] {
+        return Err(Failure::conflict("this is the last admin token in force; make another before you revoke it"));
+    }
     let sql = "UPDATE credentials SET revoked = $2 WHERE id = $1 AND host_id IS NULL AND revoked IS NULL";
     if conn.execute(sql, &params![id, Moment::now()])? == 0 {
         return Err(Failure::not_found("token in force"));

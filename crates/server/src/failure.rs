@@ -16,11 +16,22 @@ pub struct Failure {
     pub status: StatusCode,
     /// Safe to show to the caller.
     pub message: String,
+    /// The field or parameter that was wrong. The console shows the message beside it.
+    pub field: Option<String>,
 }
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), field: None }
+    }
+
+    pub fn at(self, field: &str) -> Self {
+        Self { field: Some(field.to_owned()), ..self }
+    }
+
+    /// The same, unless the field is already known.
+    pub fn or_at(self, field: &str) -> Self {
+        if self.field.is_some() { self } else { self.at(field) }
     }
 
     pub fn bad_request(message: impl Display) -> Self {

@@ -58,7 +58,7 @@ fn get(conn: &mut Conn, name: &str) -> Result<Group, Failure> {
 
 /// The name of a group that exists. With none given, `default`.
 pub fn existing(conn: &mut Conn, name: Option<&str>) -> Result<String, Failure> {
-    Ok(get(conn, name.unwrap_or(DEFAULT))?.name)
+    Ok(get(conn, name.unwrap_or(DEFAULT)).map_err(|failure| failure.at("group"))?.name)
 }
 
 /// Making the same group again changes only whether it is a canary, so a script can begin with this.

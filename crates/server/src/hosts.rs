@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::credentials::{self, Caller, Role};
-use crate::db::{Conditions, Conn, clip_cell, optional_cell, params};
+use crate::db::{Conditions, Conn, clip_cell, id_list, optional_cell, params};
 use crate::enrolments::Applicant;
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
@@ -173,9 +173,7 @@ fn select(conn: &mut Conn, conditions: &Conditions, limit: u32) -> Result<Vec<Ho
 }
 
 fn among(ids: impl Iterator<Item = i64>) -> Conditions<'static> {
-    // No host has the id 0, and a list must not be empty.
-    let ids: Vec<_> = ids.chain([0]).map(|id| id.to_string()).collect();
-    Conditions::default().and(&format!("id IN ({})", ids.join(","))).clone()
+    Conditions::default().and(&format!("id IN {}", id_list(ids))).clone()
 }
 
 impl Filter {
@@ -212,7 +210,7 @@ pub fn detail(conn: &mut Conn, id: i64) -> Result<Detail, Failure> {
 
 pub fn move_to_group(conn: &mut Conn, actor: &str, id: i64, group: &str) -> Result<(), Failure> {
     let (host, group) = (get(conn, id)?, &groups::existing(conn, Some(group))?);
-    groups::check_move(conn, id, group)?;
+    groups::check_move(conn, id, group).map_err(|failure| failure.at("group"))?;
     conn.execute("UPDATE hosts SET host_group = $2 WHERE id = $1", &params![id, group])?;
     Ok(admin_ledger::record(conn, actor, "host.move", &format!("host {id}, {}, to group {group}", host.name))?)
 }

@@ -5,7 +5,8 @@ use crate::failure::Failure;
 pub fn checked_name(name: &str) -> Result<&str, Failure> {
     let name = name.trim();
     let fits = (1..=253).contains(&name.len()) && !name.contains(char::is_control);
-    fits.then_some(name).ok_or_else(|| Failure::bad_request("a name has 1 to 253 bytes and no control characters"))
+    fits.then_some(name)
+        .ok_or_else(|| Failure::bad_request("a name has 1 to 253 bytes and no control characters").at("name"))
 }
 
 pub fn checked_group(group: Option<&str>) -> Result<&str, Failure> {

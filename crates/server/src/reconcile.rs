@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::alerts::{self, Alert, Topic};
-use crate::db::{Conditions, Conn, optional_cell, params};
+use crate::db::{Conditions, Conn, id_list, optional_cell, params};
 use crate::moment::Moment;
 use crate::page::{Page, Paging, or_default};
 
@@ -157,6 +157,10 @@ pub fn by_host(conn: &mut Conn) -> Result<Vec<HostSummary>> {
 
 pub fn count_since(conn: &mut Conn, since: Moment) -> Result<i64> {
     conn.number(&format!("SELECT COUNT(*) FROM {} WHERE time >= $1", newest_ungoverned()), &params![since])
+}
+
+pub fn with_ids(conn: &mut Conn, ids: impl Iterator<Item = i64>) -> Result<Vec<ReportedCall>> {
+    conn.all(&format!("{SELECT} WHERE c.id IN {}", id_list(ids)), &[])
 }
 
 pub fn of_call(

@@ -10,7 +10,7 @@ use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
 use crate::moment::Moment;
-use crate::{clock, hosts, reconcile, witness};
+use crate::{bundle_history, clock, hosts, reconcile, witness};
 
 /// Far more than a host has managed files.
 const MAX_DRIFTS: usize = 100;
@@ -19,6 +19,7 @@ pub fn take(conn: &mut Conn, id: i64, report: &Report) -> Result<(), Failure> {
     hosts::heard_from(conn, id)?;
     let (now, drift) = (Moment::now(), report.drift.join("; "));
     let bundle_version = Some(report.bundle_version).filter(|version| *version != 0);
+    bundle_history::note_applied(conn, id, bundle_version, now.min(report.began.into()))?;
     conn.execute(
         "UPDATE hosts SET last_report = $2, hookgate_version = $3, bundle_version = $4, drift = $5 WHERE id = $1",
         &params![id, now, optional_cell(&report.hookgate_version), bundle_version, optional_cell(&drift)],

@@ -24,6 +24,7 @@ pub fn run(db: &Db, options: &Options) -> Result<()> {
     let now = Moment::now();
     in_turn(db, |conn| {
         conn.execute("DELETE FROM sessions WHERE expires < $1", &params![now])?;
+        crate::submissions::expire(conn)?;
         conn.execute("DELETE FROM histories WHERE expires < $1", &params![now])?;
         conn.execute("DELETE FROM telemetry_marks WHERE expires < $1", &params![now])
     })?;
@@ -48,6 +49,8 @@ fn apply_retention(db: &Db, cutoff: Moment) -> Result<()> {
     remove_received_before(db, "records", cutoff, Some("retention"))?;
     in_turn(db, |conn| {
         let day = params![cutoff.floor(DAY)];
+        conn.execute("DELETE FROM agent_sessions WHERE received < $1", &params![cutoff])?;
+        conn.execute("DELETE FROM identities WHERE received < $1", &params![cutoff])?;
         conn.execute("DELETE FROM tallies WHERE period < $1", &day)?;
         conn.execute("DELETE FROM usage WHERE scope IN ('fleet', 'user') AND day < $1", &day)?;
         let sql = "UPDATE findings SET edited_line = NULL WHERE edited_line IS NOT NULL AND raised < $1";

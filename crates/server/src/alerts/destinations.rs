@@ -124,7 +124,7 @@ impl NewDestination {
     /// A collector's bare address gets the path that its protocol has.
     fn checked_url(&self) -> Result<Url, Failure> {
         let mut url = Url::parse(self.url.trim())
-            .map_err(|error| Failure::bad_request(format!("the url is not one: {error}")))?;
+            .map_err(|_| Failure::bad_request("the url must be a whole address, such as https://example.com/hook"))?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err(Failure::bad_request("the url may not hold a user or a password; give a token or a header"));
         }
@@ -191,10 +191,13 @@ pub(super) fn parse_header(header: &str) -> Option<(HeaderName, HeaderValue)> {
 
 pub fn add(conn: &mut Conn, actor: &str, new: &NewDestination) -> Result<Added, Failure> {
     let name = names::checked_name(&new.name)?;
-    let (url, header, topics) = (new.checked_url()?, new.checked_header()?, new.checked_topics()?);
+    let url = new.checked_url().map_err(|failure| failure.at("url"))?;
+    let header =
+        new.checked_header().map_err(|failure| failure.at(if new.header.is_some() { "header" } else { "token" }))?;
+    let topics = new.checked_topics().map_err(|failure| failure.at("rules"))?;
     conn.lock(Lock::Administration, Hold::Exclusive)?;
     if conn.one("SELECT EXISTS (SELECT 1 FROM destinations WHERE name = $1)", &params![name])? {
-        return Err(Failure::conflict("there is a destination with this name already"));
+        return Err(Failure::conflict("there is a destination with this name already").at("name"));
     }
     if conn.number("SELECT COUNT(*) FROM destinations", &[])? >= MAX_DESTINATIONS {
         return Err(Failure::conflict(format!("there can be no more than {MAX_DESTINATIONS} destinations")));

@@ -9,7 +9,7 @@ use crate::decisions::Filter;
 use crate::http::{Context, Json, Query, Text};
 use crate::page::Before;
 
-/// What a policy would change over the newest records that have content.
+/// What a policy would change over the newest records, and how many could not be replayed.
 #[utoipa::path(post, path = "/api/v1/replay", params(Filter, Before), request_body(content = Option<String>, content_type = "text/plain"), responses((status = OK, body = Replay)))]
 pub async fn replay(
     cx: Context,

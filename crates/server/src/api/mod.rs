@@ -12,6 +12,7 @@ pub mod hosts;
 pub mod monitoring;
 pub mod otlp;
 pub mod overview;
+pub mod people;
 pub mod principals;
 pub mod sync;
 pub mod telemetry;

@@ -41,15 +41,16 @@ pub async fn issue_token(cx: Context, ui: Ui, Form(OwnToken { name, role, days }
         return Err(Failure::new(
             StatusCode::FORBIDDEN,
             "a token of yours can have only a role of yours: admin or viewer",
-        ));
+        )
+        .at("role"));
     }
     let most_days = TOKEN_LIFE.as_secs() / (24 * 3600);
     if !(1..=most_days).contains(&days.into()) {
-        return Err(Failure::bad_request(format!("a token of yours lasts 1 to {most_days} days")));
+        return Err(Failure::bad_request(format!("a token of yours lasts 1 to {most_days} days")).at("days"));
     }
     let new = NewToken { role, expires_in: Some(format!("{days}d")), ..NewToken::admin(name) };
     let issued = cx.write(|conn| credentials::issue_for(conn, &cx.caller, &new)).await?;
-    ui.page("New token", &IssuedPage { tokens: &[(role.name(), issued.token)] })
+    ui.page("New token", &IssuedPage { tokens: &[(role.name(), issued.token)], enrol: None, back: ACCOUNT })
 }
 
 pub async fn revoke_token(cx: Context, Path(id): Path<i64>) -> Reply {

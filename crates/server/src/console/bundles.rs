@@ -1,14 +1,18 @@
 //! Signed policy, and the groups that it is given to.
 
 use askama::Template;
+use hookgate_fleet::{Bundle, BundleError};
 
 use super::figures::Figure;
 use super::{Pasted, Reply, Ui, redirect};
 use crate::api::bundles::DiffBase;
 use crate::bundles::{self, Publication};
+use crate::failure::Failure;
 use crate::groups;
 use crate::hosts::ToGroup;
 use crate::http::{Context, Form, Path, Query};
+
+const NEW_KEY: &str = "the last bundle was signed with another key; tick the box if the hosts have this one pinned";
 
 #[derive(Template)]
 #[template(path = "bundles.html")]
@@ -40,11 +44,20 @@ fn diff_class(line: &str) -> &'static str {
 }
 
 pub async fn publish(cx: Context, Form(bundle): Form<Pasted>, Form(to): Form<Publication>) -> Reply {
-    let published = cx.act(|conn, actor| bundles::publish(conn, actor, &bundle.text, &to)).await?;
+    if let Err(BundleError::Malformed(_)) = cx.run(|| Ok(Bundle::open(&bundle.text))).await? {
+        return Err(Failure::bad_request("pick or paste the whole file that `hookgate policy sign` wrote").at("pasted"));
+    }
+    let published = cx.act(|conn, actor| bundles::publish(conn, actor, &bundle.text, &to)).await;
+    let published = published.map_err(|failure| match failure.field.as_deref() {
+        Some("new_key") => Failure { message: NEW_KEY.to_owned(), ..failure },
+        _ => failure.or_at("pasted"),
+    })?;
     redirect(&format!("/policy/{}", published.version))
 }
 
 pub async fn assign(cx: Context, Path(version): Path<u32>, Form(to): Form<ToGroup>) -> Reply {
-    cx.act(|conn, actor| groups::assign(conn, actor, version, &to.group)).await?;
+    cx.act(|conn, actor| groups::assign(conn, actor, version, &to.group))
+        .await
+        .map_err(|failure| failure.at("group"))?;
     redirect("/policy")
 }

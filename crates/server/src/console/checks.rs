@@ -1,7 +1,6 @@
 //! Trying a policy or settings before they are published.
 
 use askama::Template;
-use axum::http::StatusCode;
 use hookgate_settings::Severity;
 use serde::Deserialize;
 
@@ -9,15 +8,17 @@ use super::{Pasted, Reply, Ui};
 use crate::bundles;
 use crate::candidate::{self, Replay};
 use crate::decisions::Filter;
-use crate::failure::Failure;
 use crate::http::{Context, Form, Query};
+
+const REPLAY: &str = "Replay a candidate policy";
+const LINT: &str = "Settings linter";
 
 #[derive(Template)]
 #[template(path = "replay.html")]
 struct ReplayPage<'a> {
     ui: &'a Ui,
     text: String,
-    outcome: Option<Result<Replay, String>>,
+    replay: Option<Replay>,
 }
 
 /// The bundle whose policy the form starts with.
@@ -26,36 +27,31 @@ pub struct Start {
     version: Option<u32>,
 }
 
-pub async fn replay(
-    cx: Context,
-    ui: Ui,
-    Query(start): Query<Start>,
-    Form(Pasted { mut text }): Form<Pasted>,
-    filter: Result<Form<Filter>, Failure>,
-) -> Reply {
-    let mut outcome = None;
-    if !text.is_empty() {
-        outcome = Some(match cx.read(|conn| candidate::replay(conn, &text, filter?.0, i64::MAX)).await {
-            // A mistake in the candidate is shown beside it, so that the text is not lost.
-            Err(failure) if failure.status == StatusCode::BAD_REQUEST => Err(failure.message),
-            other => Ok(other?),
-        });
-    } else if let Some(version) = start.version {
-        text = cx.read(|conn| bundles::open(conn, version)).await?.manifest.policy;
-    }
-    ui.page("Replay a candidate policy", &ReplayPage { ui: &ui, text, outcome })
+pub async fn show_replay(cx: Context, ui: Ui, Query(start): Query<Start>) -> Reply {
+    let bundle = cx.read(|conn| start.version.map(|version| bundles::open(conn, version)).transpose()).await?;
+    let text = bundle.map(|bundle| bundle.manifest.policy).unwrap_or_default();
+    ui.page(REPLAY, &ReplayPage { ui: &ui, text, replay: None })
+}
+
+pub async fn replay(cx: Context, ui: Ui, Form(pasted): Form<Pasted>, Form(filter): Form<Filter>) -> Reply {
+    let text = pasted.required("a policy")?;
+    let replay = Some(cx.read(|conn| candidate::replay(conn, &text, filter, i64::MAX)).await?);
+    ui.page(REPLAY, &ReplayPage { ui: &ui, text, replay })
 }
 
 #[derive(Template)]
 #[template(path = "lint.html")]
 struct LintPage<'a> {
     ui: &'a Ui,
-    text: String,
     findings: Option<Vec<hookgate_settings::Finding>>,
 }
 
-pub async fn lint(cx: Context, ui: Ui, Form(Pasted { text }): Form<Pasted>) -> Reply {
-    let lint = || candidate::lint_settings(text.as_bytes());
-    let findings = cx.run(|| (!text.is_empty()).then(lint).transpose()).await?;
-    ui.page("Settings linter", &LintPage { ui: &ui, text, findings })
+pub async fn show_lint(ui: Ui) -> Reply {
+    ui.page(LINT, &LintPage { ui: &ui, findings: None })
+}
+
+pub async fn lint(cx: Context, ui: Ui, Form(pasted): Form<Pasted>) -> Reply {
+    let text = pasted.required("settings")?;
+    let findings = cx.run(|| candidate::lint_settings(text.as_bytes())).await;
+    ui.page(LINT, &LintPage { ui: &ui, findings: Some(findings.map_err(|failure| failure.at("pasted"))?) })
 }

@@ -1,25 +1,28 @@
 //! The fleet's records: searched, told as a story, and mapped.
 
 use askama::Template;
-use hookgate_reports::Summary;
 
+use super::people::check_user;
 use super::{Reply, Ui};
 use crate::access_map::{self, FleetMap};
 use crate::decisions::{self, Filter};
 use crate::http::{Context, Path, Query};
 use crate::page::{Before, Page, Paging};
+use crate::selection::TimeRange;
 use crate::telemetry::captures::{self, Capture};
 
 #[derive(Template)]
 #[template(path = "decisions.html")]
 struct DecisionsPage<'a> {
     ui: &'a Ui,
+    range: TimeRange,
     found: Page<decisions::DecisionRow>,
 }
 
 pub async fn list(cx: Context, ui: Ui, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Reply {
-    let found = cx.read(|conn| decisions::search(conn, &filter, paging)).await?;
-    ui.page("Decisions", &DecisionsPage { ui: &ui, found })
+    let search = cx.read(|conn| check_user(conn, filter.user.as_deref()).and_then(|()| filter.prepare(conn))).await?;
+    let found = cx.read(|conn| decisions::search(conn, &search, paging)).await?;
+    ui.page("Decisions", &DecisionsPage { ui: &ui, range: search.range, found })
 }
 
 #[derive(Template)]
@@ -52,6 +55,11 @@ struct MapPage<'a> {
 }
 
 pub async fn map(cx: Context, ui: Ui, Query(filter): Query<Filter>, Query(before): Query<Before>) -> Reply {
+    cx.read(|conn| check_user(conn, filter.user.as_deref())).await?;
     let drawn = cx.read(|conn| access_map::draw(conn, &filter, before.id())).await?;
     ui.page("Access map", &MapPage { ui: &ui, drawn })
+}
+
+fn agent_names() -> impl Iterator<Item = &'static str> {
+    hookgate_agents::ALL.iter().map(|agent| agent.name())
 }

@@ -5,7 +5,7 @@ use crate::groups::{self, NewGroup};
 use crate::http::{Context, Form, Path};
 
 pub async fn create(cx: Context, Form(new): Form<NewGroup>) -> Reply {
-    cx.act(|conn, actor| groups::create(conn, actor, &new)).await?;
+    cx.act(|conn, actor| groups::create(conn, actor, &new)).await.map_err(|failure| failure.or_at("name"))?;
     redirect("/policy")
 }
 

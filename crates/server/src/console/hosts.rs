@@ -42,7 +42,7 @@ pub async fn show(cx: Context, ui: Ui, Path(id): Path<i64>, Query(paging): Query
 pub async fn add(cx: Context, ui: Ui, Form(new): Form<NewHookHost>) -> Reply {
     let host = cx.act(|conn, actor| hosts::add_for_hook(conn, actor, &new)).await?;
     let tokens = &[(Role::Hook.name(), host.hook_token), (Role::Telemetry.name(), host.telemetry_token)];
-    ui.page("New HTTP-hook host", &IssuedPage { tokens })
+    ui.page("New HTTP-hook host", &IssuedPage { tokens, enrol: None, back: "/hosts" })
 }
 
 pub async fn move_to_group(cx: Context, Path(id): Path<i64>, Form(to): Form<ToGroup>) -> Reply {

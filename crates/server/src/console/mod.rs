@@ -11,9 +11,11 @@ pub mod cookie;
 pub mod decisions;
 mod figures;
 pub mod findings;
+mod form;
 pub mod groups;
 pub mod hosts;
 pub mod overview;
+pub mod people;
 pub mod principals;
 pub mod session;
 pub mod ungoverned;
@@ -29,11 +31,13 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use hookgate_ledger::printable;
+use hookgate_ledger::{RecordId, printable};
 use hookgate_reports::ACCESS_MAP_CSS;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use self::form::FormState;
+pub use self::form::Submission;
 use crate::credentials::{self, Caller, Role};
 use crate::failure::Failure;
 use crate::http::{Context, may_open};
@@ -50,20 +54,24 @@ pub static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-const NAVIGATION: &[(&str, &str)] = &[
-    ("/", "Overview"),
-    ("/hosts", "Hosts"),
-    ("/decisions", "Decisions"),
-    ("/ungoverned", "Ungoverned calls"),
-    ("/findings", "Findings"),
-    ("/map", "Access map"),
-    ("/usage", "Usage"),
-    ("/policy", "Policy"),
-    ("/replay", "Replay"),
-    ("/lint", "Settings linter"),
-    ("/alerts", "Alerts"),
-    ("/admin", "Administration"),
-    ("/sign-on", "Single sign-on"),
+/// The menu's groups, each with its heading and its pages.
+const NAVIGATION: &[(&str, &[(&str, &str)])] = &[
+    (
+        "Fleet",
+        &[("/", "Overview"), ("/hosts", "Hosts"), ("/findings", "Findings"), ("/ungoverned", "Ungoverned calls")],
+    ),
+    (
+        "Activity",
+        &[
+            ("/people", "People"),
+            ("/sessions", "Sessions"),
+            ("/decisions", "Decisions"),
+            ("/map", "Access map"),
+            ("/usage", "Usage"),
+        ],
+    ),
+    ("Rules", &[("/policy", "Policy"), ("/requests", "Requests"), ("/replay", "Replay"), ("/lint", "Settings linter")]),
+    ("Server", &[("/admin", "Administration"), ("/alerts", "Alerts"), ("/sign-on", "Single sign-on")]),
 ];
 
 pub type Reply = Result<Response, Failure>;
@@ -74,6 +82,7 @@ pub struct Ui {
     caller: Caller,
     is_admin: bool,
     form_token: String,
+    submission: Option<Submission>,
 }
 
 /// The large field of a form.
@@ -105,7 +114,22 @@ impl<S: Sync> FromRequestParts<S> for Ui {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
         let cx = Context::from_request_parts(parts, state).await?;
         let form_token = credentials::form_token(cookie::session(&cx.app.options, &parts.headers).unwrap_or_default());
-        Ok(Self { uri: parts.uri.clone(), is_admin: cx.caller.has(Role::Admin), caller: cx.caller, form_token })
+        let (form_token, submission) =
+            (format!("{form_token}.{}", RecordId::random()), parts.extensions.get().cloned());
+        Ok(Self {
+            uri: parts.uri.clone(),
+            is_admin: cx.caller.has(Role::Admin),
+            caller: cx.caller,
+            form_token,
+            submission,
+        })
+    }
+}
+
+impl Pasted {
+    fn required(self, what: &str) -> Result<String, Failure> {
+        let missing = || Failure::bad_request(format!("paste {what}, or pick a file")).at("pasted");
+        Some(self.text).filter(|text| !text.trim().is_empty()).ok_or_else(missing)
     }
 }
 
@@ -114,8 +138,38 @@ impl Ui {
         render(Some(self), title, content)
     }
 
-    fn may_open(&self, path: &str) -> bool {
-        may_open(&self.caller, path)
+    /// The groups of the menu, with the pages that the caller may open.
+    fn menu(&self) -> Vec<(&'static str, Vec<(&'static str, &'static str)>)> {
+        let open = |pages: &[(&'static str, &'static str)]| -> Vec<_> {
+            pages.iter().copied().filter(|(path, _)| may_open(&self.caller, path)).collect()
+        };
+        NAVIGATION
+            .iter()
+            .map(|(heading, pages)| (*heading, open(pages)))
+            .filter(|(_, pages)| !pages.is_empty())
+            .collect()
+    }
+
+    /// The form that is sent to `action`.
+    fn form(&self, action: impl ToString) -> FormState<'_> {
+        let action = action.to_string();
+        let sent = self.submission.as_ref().filter(|sent| sent.action.as_ref() == Some(&action));
+        FormState::new(action, sent)
+    }
+
+    /// The form that searches this page.
+    fn search(&self) -> FormState<'_> {
+        FormState::new(self.uri.path().to_owned(), self.submission.as_ref().filter(|sent| sent.action.is_none()))
+    }
+
+    /// Why the form that was just sent was refused.
+    fn problem(&self) -> Option<&str> {
+        Some(&self.submission.as_ref()?.failure.as_ref()?.message)
+    }
+
+    /// Results are then left out, or they would pass for what was asked.
+    fn is_search_refused(&self) -> bool {
+        self.submission.as_ref().is_some_and(|sent| sent.action.is_none() && sent.failure.is_some())
     }
 
     fn is_at(&self, section: &str) -> bool {
@@ -133,10 +187,15 @@ impl Ui {
 
     /// A link to this page with one parameter changed.
     fn with(&self, name: &str, value: impl ToString) -> String {
+        self.link(self.uri.path(), name, value)
+    }
+
+    /// The same for another page that takes this one's parameters.
+    fn link(&self, path: &str, name: &str, value: impl ToString) -> String {
         let mut parameters = self.parameters();
         parameters.retain(|(key, value)| key != name && !value.is_empty());
         parameters.push((name.to_owned(), value.to_string()));
-        format!("?{}", serde_urlencoded::to_string(parameters).unwrap_or_default())
+        format!("{path}?{}", serde_urlencoded::to_string(parameters).unwrap_or_default())
     }
 }
 

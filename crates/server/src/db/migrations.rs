@@ -13,6 +13,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (6, include_str!("../../migrations/006.sql")),
     (7, include_str!("../../migrations/007.sql")),
     (9, include_str!("../../migrations/009.sql")),
+    (10, include_str!("../../migrations/010.sql")),
 ];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {

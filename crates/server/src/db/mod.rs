@@ -22,7 +22,7 @@ use hookgate_model::text::clip;
 use self::checkpoints::Checkpointer;
 use self::conn::Access;
 use self::pool::Pool;
-pub use self::sql::{Conditions, add_to, total};
+pub use self::sql::{Conditions, add_to, id_list, like_literal, total};
 pub use self::visibility::{limited_to, tables_with_visibility};
 
 /// The most connections that one replica opens.

@@ -30,13 +30,24 @@ impl<'a> Conditions<'a> {
 
     /// Adds the condition that `column` contains `text`, in any case.
     pub fn and_containing(&mut self, column: &str, text: Option<&str>) -> &mut Self {
-        let escaped = text.map(|text| text.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let escaped = text.map(like_literal);
         self.and_given(&format!("LOWER({column}) LIKE LOWER(?) ESCAPE '!'"), escaped.map(|text| format!("%{text}%")))
     }
 
     pub fn sql(&self) -> String {
         if self.clauses.is_empty() { "1 = 1".to_owned() } else { self.clauses.join(" AND ") }
     }
+}
+
+/// `text` as a part of a pattern for `LIKE ... ESCAPE '!'`.
+pub fn like_literal(text: &str) -> String {
+    text.replace('!', "!!").replace('%', "!%").replace('_', "!_")
+}
+
+/// A list for `IN`. It must not be empty, and no row has the id 0.
+pub fn id_list(ids: impl IntoIterator<Item = i64>) -> String {
+    let ids: Vec<_> = ids.into_iter().map(|id| id.to_string()).collect();
+    if ids.is_empty() { "(0)".to_owned() } else { format!("({})", ids.join(",")) }
 }
 
 fn capped(amount: &str) -> String {

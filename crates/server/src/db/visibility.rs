@@ -21,10 +21,13 @@ const TABLES: &[(&str, &str)] = &[
     ("bundle_trials", "t.version IN (SELECT version FROM bundles)"),
     ("tallies", OF_GROUP),
     ("usage", OF_GROUP),
+    ("agent_sessions", OF_HOST),
+    ("applied_bundles", OF_HOST),
     ("calls", OF_HOST),
     ("chains", OF_HOST),
     ("findings", OF_HOST),
     ("histories", OF_HOST),
+    ("identities", OF_HOST),
     ("records", OF_HOST),
     ("telemetry_marks", OF_HOST),
     ("admin_acts", NONE),
@@ -37,6 +40,7 @@ const TABLES: &[(&str, &str)] = &[
     ("principals", NONE),
     ("schema_versions", NONE),
     ("sessions", NONE),
+    ("submissions", NONE),
 ];
 
 thread_local! {

@@ -26,6 +26,15 @@ impl MissingContent {
         }
     }
 
+    pub fn why_not_replayed(self) -> &'static str {
+        match self {
+            Self::NeverHad => "it has no content",
+            Self::NotUploaded => "its content was not uploaded",
+            Self::GoneFromHost => "its content is gone from the host",
+            Self::NotKept => "the HTTP hook did not keep its content",
+        }
+    }
+
     pub fn explanation(self) -> &'static str {
         match self {
             Self::NeverHad => "This kind of record has no content.",

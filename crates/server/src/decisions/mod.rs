@@ -1,19 +1,23 @@
 //! Reading the fleet's records: searching them, the story of one call, and the export.
 
 mod content;
+mod download;
 mod export;
+mod filter;
 mod search;
 mod story;
 
 use anyhow::{Context, Result};
-use hookgate_ledger::{Entry, Record};
+use hookgate_ledger::{CANARY_SESSION, Entry, Record, Trial};
 use hookgate_reports::Summary;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::content::MissingContent;
+pub use self::download::FileFormat;
 pub use self::export::{between, export, settled_id};
-pub use self::search::{Filter, scan, search};
+pub use self::filter::{Filter, Search};
+pub use self::search::{scan, search};
 pub use self::story::{Story, gate_records, story};
 use crate::db::{Conn, clip_cell, optional_cell, params};
 use crate::hosts::HostKind;
@@ -57,11 +61,15 @@ pub struct DecisionRow {
     pub time: Moment,
     /// The coding agent. A note has none.
     pub agent: Option<String>,
+    pub session: Option<String>,
     pub event: String,
     pub tool: String,
     pub outcome: &'static str,
     pub enforced: bool,
     pub rules: Vec<String>,
+    /// What rules on trial would have decided.
+    #[schema(value_type = Option<Object>)]
+    pub trial: Option<Trial>,
     /// The start of the command or the path, where content is uploaded.
     pub subject: String,
     pub rewrites: Option<i64>,
@@ -79,9 +87,9 @@ impl Stored {
     pub fn decision(&self) -> Result<DecisionRow> {
         let record = self.record()?;
         let (rewrites, missing_content, Record { entry, .. }) = (self.rewrites, self.missing_content(&record), record);
-        let (outcome, subject) = (entry.outcome(), clip_cell(&entry.subject().unwrap_or_default()).to_owned());
+        let (outcome, subject) = (outcome(&entry), clip_cell(&entry.subject().unwrap_or_default()).to_owned());
         let agent = entry.agent().map(str::to_owned);
-        let Entry { host, user, event, tool, enforced, rules, .. } = entry;
+        let Entry { host, user, event, tool, enforced, rules, trial, session_id: session, .. } = entry;
         let (id, host_id, time, tool) = (self.id, self.host_id, self.time, tool.unwrap_or_default());
         Ok(DecisionRow {
             id,
@@ -90,16 +98,27 @@ impl Stored {
             user,
             time,
             agent,
+            session,
             event,
             tool,
             outcome,
             enforced,
             rules,
+            trial,
             subject,
             rewrites,
             missing_content,
         })
     }
+}
+
+/// Whether `hookgate doctor` made the call, to test the gate. Nothing ran, and nobody was stopped.
+pub fn is_canary(entry: &Entry) -> bool {
+    entry.session_id.as_deref() == Some(CANARY_SESSION)
+}
+
+pub fn outcome(entry: &Entry) -> &'static str {
+    if is_canary(entry) { "canary" } else { entry.outcome() }
 }
 
 /// Visits a session's records that have content, from its first up to the one with the id `last`.
@@ -108,7 +127,7 @@ pub fn of_session(
     host_id: i64,
     session: Option<&str>,
     last: i64,
-    mut visit: impl FnMut(Stored) -> Result<()>,
+    visit: impl FnMut(Stored) -> Result<()>,
 ) -> Result<()> {
     let session = session.and_then(optional_cell);
     // `IS NOT DISTINCT FROM` would say both, but PostgreSQL uses no index for it.
@@ -117,7 +136,12 @@ pub fn of_session(
         "SELECT id, bytes FROM records WHERE host_id = $1 AND {same} AND id <= $3 AND has_content = 1
          AND rewrites IS NULL ORDER BY id"
     );
-    let mut found: &[Found] = &conn.all(sql, &params![host_id, session, last])?;
+    let found: Vec<Found> = conn.all(sql, &params![host_id, session, last])?;
+    visit_all(conn, &found, visit)
+}
+
+/// Holds only a few of the records at a time.
+pub fn visit_all(conn: &mut Conn, mut found: &[Found], mut visit: impl FnMut(Stored) -> Result<()>) -> Result<()> {
     while !found.is_empty() {
         fetch(conn, &mut found, "ASC")?.into_iter().try_for_each(&mut visit)?;
     }

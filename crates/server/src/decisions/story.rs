@@ -6,15 +6,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Found, MissingContent, fetch};
+use crate::bundle_history::{self, BundleInForce};
 use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::reconcile::{self, ReportedCall};
+use crate::sessions;
 
 #[derive(Serialize, ToSchema)]
 pub struct Story {
     pub host_id: i64,
     pub host: String,
+    /// The id of its session in `/api/v1/sessions`.
+    pub session_id: Option<i64>,
     pub steps: Vec<Step>,
     /// What telemetry saw of the call.
     pub telemetry: Option<ReportedCall>,
@@ -26,6 +30,8 @@ pub struct Step {
     pub time: Moment,
     pub received: Moment,
     pub checkpoint: String,
+    /// The policy's version.
+    pub bundle: Option<BundleInForce>,
     #[schema(value_type = Object)]
     pub envelope: Entry,
     #[schema(value_type = Option<Object>)]
@@ -51,13 +57,16 @@ pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
         WHERE host_id = $1 AND tool_use_id = $2 AND session IS NOT DISTINCT FROM $3 AND id <> $4 LIMIT 50";
     let (call, session) = (tool_use_id.as_deref(), session.as_deref());
     let found = [vec![Found { id, bytes }], conn.all(sql, &params![host_id, call, session, id])?].concat();
-    let mut story = Story { host_id, host: String::new(), steps: Vec::new(), telemetry: None };
+    let session_id = sessions::find(conn, host_id, session)?;
+    let mut story = Story { host_id, session_id, host: String::new(), steps: Vec::new(), telemetry: None };
     for stored in fetch(conn, &mut found.as_slice(), "ASC")? {
         let mut record = stored.record()?;
         let (missing_content, rewrites) = (stored.missing_content(&record), stored.rewrites);
         let (checkpoint, content) = (record.checkpoint().to_string(), record.entry.content.take());
         let (time, received) = (record.time.into(), stored.received);
+        let bundle = bundle_history::in_force(conn, host_id, stored.time, record.entry.policy_hash.as_deref())?;
         story.steps.push(Step {
+            bundle,
             id: stored.id,
             time,
             received,

@@ -1,4 +1,4 @@
-//! Which bundles are on trial as a whole, and until when.
+//! Which bundles are on trial as a whole, and until when. Loading one also gives its policy's hash.
 
 use anyhow::Result;
 use hookgate_fleet::Bundle;
@@ -19,6 +19,8 @@ pub fn note_new_bundles(conn: &mut Conn) -> Result<()> {
     while let Some(New { version, body }) = conn.first(sql, &[])? {
         // A bundle that does not load is in force nowhere.
         let policy = Bundle::open(&body).ok().and_then(|bundle| candidate::load(&bundle.manifest.policy).ok());
+        let hash = policy.as_ref().map(hookgate_policy::Policy::hash);
+        conn.execute("UPDATE bundles SET policy_hash = $2 WHERE version = $1", &params![version, hash])?;
         let ends = policy.and_then(|policy| policy.whole_trial()).map(|last_day| Moment::from(last_day.end()));
         conn.insert("bundle_trials (version, ends)", &[params![version, ends]], "ON CONFLICT DO NOTHING")?;
     }

@@ -20,6 +20,8 @@ use crate::failure::Failure;
 use crate::json_limit;
 
 const FORM_TOKEN: &[u8] = b"form_token=";
+/// The hidden field that says which page a form was on.
+pub(super) const FORM_PAGE: &str = "form_page";
 
 /// The open part of the route's path.
 pub struct Path<T>(pub T);
@@ -45,8 +47,10 @@ pub struct Arrived(pub Instant);
 pub(super) struct Received(pub Bytes);
 
 impl Received {
+    /// Without the random part after the dot, which tells one loading of a page from the next.
     pub fn form_token(&self) -> &[u8] {
-        pairs(&self.0).find_map(|pair| pair.strip_prefix(FORM_TOKEN)).unwrap_or_default()
+        let field = pairs(&self.0).find_map(|pair| pair.strip_prefix(FORM_TOKEN)).unwrap_or_default();
+        field.split(|&byte| byte == b'.').next().unwrap_or_default()
     }
 }
 
@@ -82,7 +86,8 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Form<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
         let Received(body) = extension(&parts.extensions)?;
-        fields(pairs(&body).filter(|pair| !pair.starts_with(FORM_TOKEN))).map(Self)
+        fields(pairs(&body).filter(|pair| !pair.starts_with(FORM_TOKEN) && !pair.starts_with(FORM_PAGE.as_bytes())))
+            .map(Self)
     }
 }
 
@@ -136,5 +141,25 @@ fn is_blank(pair: &[u8]) -> bool {
 
 fn fields<'a, T: DeserializeOwned>(pairs: impl Iterator<Item = &'a [u8]>) -> Result<T, Failure> {
     let given: Vec<u8> = pairs.flat_map(|pair| pair.iter().chain(b"&")).copied().collect();
-    serde_urlencoded::from_bytes(&given).map_err(|error| Failure::bad_request(format!("bad parameter: {error}")))
+    let parser = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(&given));
+    serde_path_to_error::deserialize(parser)
+        .map_err(|error| in_plain_words(&error.path().to_string(), &error.inner().to_string()))
+}
+
+/// Serde gives its errors only as text.
+fn in_plain_words(path: &str, error: &str) -> Failure {
+    let quoted = error.split('`').nth(1).unwrap_or_default();
+    let choices = error.rsplit_once(", expected ").map(|(_, list)| list.trim_start_matches("one of ").replace('`', ""));
+    let (field, problem) = match (error.split(" `").next().unwrap_or_default(), choices) {
+        ("missing field", _) => (quoted, format!("{quoted} needs a value")),
+        ("duplicate field", _) => (quoted, format!("{quoted} is given more than once")),
+        ("unknown field", _) => (quoted, format!("there is no field {quoted:?}")),
+        ("unknown variant", Some(choices)) => {
+            (path, format!("{quoted:?} is not known as {path}; expected one of {choices}"))
+        }
+        _ if error.contains("`true`") => (path, format!("{path} must be true or false")),
+        _ if error.contains("too large") => (path, format!("{path} is too large")),
+        _ => (path, format!("{path} must be a whole number, and not negative")),
+    };
+    Failure::bad_request(problem).at(field)
 }

@@ -12,6 +12,7 @@ mod openapi;
 mod route;
 mod router;
 mod routes;
+mod stream;
 
 pub use self::context::{Backend, Context};
 pub use self::extract::{Arrived, Form, Json, Path, Query, Text, header_text, parse_json};
@@ -19,3 +20,4 @@ pub use self::lanes::Lanes;
 pub use self::listener::Listener;
 pub use self::middleware::RateLimits;
 pub use self::routes::{may_open, route_list};
+pub use self::stream::streamed_body;

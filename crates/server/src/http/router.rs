@@ -18,15 +18,17 @@ use super::route::{Route, Rules, Surface};
 use super::routes;
 use crate::app::App;
 use crate::console;
+use crate::credentials::Role;
 use crate::failure::Failure;
 
 /// A mistyped hook URL must not get a 404 or a 405, which the client takes for permission.
 const HOOK_PATHS: [&str; 3] = ["/hook", "/hook/", "/hook/{*rest}"];
 
 pub fn build(app: &Arc<App>) -> anyhow::Result<Router> {
-    let mut router = Router::new();
+    let (mut router, pages) = (Router::new(), pages(app));
     for Route { rules, handler, .. } in routes::table() {
         let endpoint = Arc::new(Endpoint { app: Arc::clone(app), rules });
+        let handler = with_form_layers(&endpoint, &pages, handler);
         let handler = answering(&endpoint, admitting(&endpoint, handler));
         if endpoint.rules.surface == Surface::Hook {
             let by_any_method = any_service(ServiceBuilder::new().map_request(as_post).service(handler));
@@ -49,6 +51,27 @@ pub fn build(app: &Arc<App>) -> anyhow::Result<Router> {
         .method_not_allowed_fallback(refusing(StatusCode::METHOD_NOT_ALLOWED))
         .fallback(refusing(StatusCode::NOT_FOUND));
     with_security_headers(app, router)
+}
+
+/// The console's pages once more, to show a form that was refused.
+fn pages(app: &Arc<App>) -> Router {
+    let pages = routes::for_browsers()
+        .into_iter()
+        .filter(|route| route.rules.method == Method::GET && route.rules.role.is_some());
+    pages.fold(Router::new(), |router, Route { rules, handler, .. }| {
+        let endpoint = Arc::new(Endpoint { app: Arc::clone(app), rules });
+        router.route(&endpoint.rules.path, answering(&endpoint, admitting(&endpoint, handler)))
+    })
+}
+
+/// The innermost layers, for the console behind its sign-in.
+fn with_form_layers(endpoint: &Arc<Endpoint>, pages: &Router, mut handler: MethodRouter) -> MethodRouter {
+    let Rules { surface: Surface::Console, role: Some(role), method, .. } = &endpoint.rules else { return handler };
+    // A viewer's forms change nothing.
+    if method == Method::POST && *role != Role::Viewer {
+        handler = handler.route_layer(from_fn_with_state(Arc::clone(endpoint), middleware::act_once));
+    }
+    handler.route_layer(from_fn_with_state(pages.clone(), middleware::keep_form))
 }
 
 fn as_post(mut request: Request) -> Request {

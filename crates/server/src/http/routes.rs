@@ -53,11 +53,17 @@ fn for_programs() -> Vec<Route> {
         api(Admin, routes!(api::hosts::revoke)),
         // Decisions
         api(Viewer, routes!(api::decisions::list)),
+        api(Viewer, routes!(api::decisions::download)),
         api(Viewer, routes!(api::decisions::story)),
         api(Viewer, routes!(api::versions::show)),
         api(Viewer, routes!(api::decisions::export)),
         api(Viewer, routes!(api::decisions::map)),
         api(Admin, routes!(api::decisions::original)),
+        // People
+        api(Viewer, routes!(api::people::list)),
+        api(Viewer, routes!(api::people::show)),
+        api(Viewer, routes!(api::people::list_sessions)),
+        api(Viewer, routes!(api::people::timeline)),
         // Findings
         api(Viewer, routes!(api::findings::list)),
         api(Admin, routes!(api::findings::acknowledge)),
@@ -95,7 +101,7 @@ fn for_programs() -> Vec<Route> {
     ]
 }
 
-fn for_browsers() -> Vec<Route> {
+pub fn for_browsers() -> Vec<Route> {
     vec![
         page(Viewer, console::session::SIGN_IN, console::session::sign_in_page).open(),
         form(Viewer, console::session::SIGN_IN, console::session::sign_in).open(),
@@ -115,9 +121,15 @@ fn for_browsers() -> Vec<Route> {
         form(Admin, "/hosts/{id}/revoke", console::hosts::revoke),
         // Decisions
         page(Viewer, "/decisions", console::decisions::list),
+        page(Viewer, "/decisions/export", api::decisions::download),
         page(Viewer, "/decisions/{id}", console::decisions::story),
         page(Viewer, "/decisions/{id}/versions", console::versions::show),
         page(Viewer, "/map", console::decisions::map),
+        // People
+        page(Viewer, "/people", console::people::list),
+        page(Viewer, "/people/{id}", console::people::show),
+        page(Viewer, "/sessions", console::people::list_sessions),
+        page(Viewer, "/sessions/{id}", console::people::timeline),
         // Findings
         page(Viewer, "/findings", console::findings::list),
         form(Admin, "/findings/acknowledge", console::acknowledge::findings),
@@ -131,9 +143,9 @@ fn for_browsers() -> Vec<Route> {
         form(Admin, "/groups", console::groups::create),
         form(Admin, "/groups/{name}/follow", console::groups::follow),
         form(Admin, "/groups/{name}/remove", console::groups::remove),
-        page(Viewer, "/replay", console::checks::replay),
+        page(Viewer, "/replay", console::checks::show_replay),
         form(Viewer, "/replay", console::checks::replay).taking(FORM_GROWTH * MAX_BUNDLE_BYTES),
-        page(Viewer, "/lint", console::checks::lint),
+        page(Viewer, "/lint", console::checks::show_lint),
         form(Viewer, "/lint", console::checks::lint).taking(FORM_GROWTH * MIB),
         // Alerts
         page(Admin, "/alerts", console::alerts::show),

@@ -10,7 +10,7 @@ pub mod usage;
 use anyhow::Result;
 use hookgate_ledger::Digest;
 
-use self::otlp::{Event, Export, Point};
+use self::otlp::{Attributes, Event, Export, Point};
 use self::usage::{Figure, Usage};
 use crate::clock::Timeline;
 use crate::credentials::Caller;
@@ -20,6 +20,7 @@ use crate::health::activity;
 use crate::hosts::{self, HostKind};
 use crate::moment::{DAY, Moment};
 use crate::reconcile;
+use crate::sessions::Activity;
 use crate::tallies::{self, Tallies};
 
 /// Counters that the console shows as they are: each one's name in telemetry, and here.
@@ -46,8 +47,16 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
     let host_id = sender.host()?;
     let kind = hosts::heard_from(conn, host_id)?;
     let timeline = Timeline::of_telemetry(conn, host_id)?;
-    let mut intake =
-        Intake { conn, sender, host_id, timeline, usage: Usage::default(), tallies: Tallies::default(), counted: None };
+    let mut intake = Intake {
+        conn,
+        sender,
+        host_id,
+        timeline,
+        usage: Usage::default(),
+        sessions: Activity::default(),
+        tallies: Tallies::default(),
+        counted: None,
+    };
     if !intake.is_new("export", Some(Digest::of(body)))? {
         return Ok(());
     }
@@ -72,6 +81,7 @@ pub fn take(conn: &mut Conn, sender: &Caller, export: &Export, body: &[u8], keep
     new_events.into_iter().filter(|event| is_request(event)).try_for_each(|event| intake.request(event))?;
     export.points.iter().try_for_each(|point| intake.point(point))?;
     intake.timeline.report(intake.conn, host_id, "telemetry")?;
+    intake.sessions.store_for_telemetry(intake.conn, host_id)?;
     intake.usage.store(intake.conn, host_id)?;
     Ok(intake.tallies.store(intake.conn, host_id)?)
 }
@@ -82,6 +92,7 @@ struct Intake<'a> {
     host_id: i64,
     timeline: Timeline,
     usage: Usage<'a>,
+    sessions: Activity<'a>,
     tallies: Tallies<'a>,
     /// The last session asked about, and whether this export's signal counts for it.
     counted: Option<(&'a str, bool)>,
@@ -95,8 +106,9 @@ impl<'a> Intake<'a> {
             let Some([call, session]) = calls::id_keys(event) else { continue };
             let [call, session, tool] = [call, session, "tool_name"].map(|key| optional_cell(attributes.text(key)));
             if call.is_some() {
-                let who = attributes.user(&self.sender.name);
-                rows.push(params![self.host_id, call, session, tool, who, self.timeline.place(*time), now, "pending"]);
+                let (who, time) = (attributes.user(&self.sender.name), self.timeline.place(*time));
+                self.sessions.at(attributes.session(), attributes.user(""), time);
+                rows.push(params![self.host_id, call, session, tool, who, time, now, "pending"]);
             }
         }
         let target = "calls (host_id, tool_use_id, session, tool, who, time, received, state)";
@@ -118,7 +130,7 @@ impl<'a> Intake<'a> {
         ];
         let time = self.timeline.place(*time);
         for (figure, amount) in figures {
-            self.usage.add(time, attributes.user(&self.sender.name), attributes.text("model"), figure, whole(amount));
+            self.add_usage(time, attributes, figure, whole(amount));
         }
         Ok(())
     }
@@ -142,9 +154,19 @@ impl<'a> Intake<'a> {
         // Metrics can be set to leave the session out; they then count only for a host that sends no such logs.
         if self.counts(attributes.text("session.id"), Signal::Metrics)? {
             let amount = self.increase(point, scale)?;
-            self.usage.add(time, attributes.user(&self.sender.name), attributes.text("model"), figure, amount);
+            self.add_usage(time, attributes, figure, amount);
         }
         Ok(())
+    }
+
+    fn add_usage(&mut self, time: Moment, attributes: &'a Attributes, figure: Figure, amount: i64) {
+        self.usage.add(time, attributes.user(&self.sender.name), attributes.text("model"), figure, amount);
+        let session = self.sessions.at(attributes.session(), attributes.user(""), time);
+        match figure {
+            Figure::Requests => {}
+            Figure::CostMicros => session.cost_micros += amount,
+            Figure::Input | Figure::Output | Figure::CacheRead | Figure::CacheWrite => session.tokens += amount,
+        }
     }
 
     /// How much a point adds: its value, or for a cumulative series the rise since its highest value so far.

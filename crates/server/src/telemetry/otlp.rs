@@ -217,6 +217,11 @@ impl Attributes {
     pub fn user<'a>(&'a self, host: &'a str) -> &'a str {
         clip_cell(USER_KEYS.iter().map(|key| self.text(key)).find(|name| !name.is_empty()).unwrap_or(host))
     }
+
+    /// Empty if there is none.
+    pub fn session(&self) -> &str {
+        Some(self.text("session.id")).filter(|id| !id.is_empty()).unwrap_or_else(|| self.text("conversation.id"))
+    }
 }
 
 fn scalar(AnyValue { string_value, bool_value, int_value, double_value }: AnyValue) -> Option<String> {

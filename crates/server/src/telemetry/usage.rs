@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::db::{Conn, add_to, clip_cell, params, total};
+use crate::db::{Conditions, Conn, add_to, clip_cell, params, total};
 use crate::moment::{DAY, Moment};
+use crate::people;
 use crate::tallies::{self, Count};
 
 #[derive(Clone, Copy)]
@@ -84,12 +85,15 @@ const FIGURES: [&str; 6] =
 pub fn report(conn: &mut Conn, since: Moment, user: Option<&str>) -> Result<Report> {
     let sums = FIGURES.map(|column| format!("{} AS {column}", total(column))).join(", ");
     let cost = total("cost_micros");
-    let mut by = |column: &str, scope: &str| {
+    let mut by = |column: &str, scope: &'static str| {
+        let mut conditions = Conditions::default();
+        conditions.and_given("scope = ?", Some(scope)).and_given("day >= ?", Some(since));
+        conditions.and_given(&people::usage_condition(), user.map(str::trim));
         let sql = format!(
-            "SELECT {column} AS name, {sums} FROM usage WHERE scope = $1 AND day >= $2 AND ($3 IS NULL OR who = $3)
-             GROUP BY {column} ORDER BY {cost} DESC, {column} LIMIT 100"
+            "SELECT {column} AS name, {sums} FROM usage WHERE {} GROUP BY {column} ORDER BY {cost} DESC, {column} LIMIT 100",
+            conditions.sql()
         );
-        conn.all(&sql, &params![scope, since, user])
+        conn.all(&sql, &conditions.params)
     };
     let (models, users) = (by("model", if user.is_some() { "user" } else { "fleet" })?, by("who", "user")?);
     let totals = if user.is_some() { Vec::new() } else { tallies::largest(conn, tallies::Kind::Use, since)? };

@@ -15,10 +15,12 @@ use super::{BACKUP_ADVICE, Break, Chain, find_or_begin};
 use crate::alerts::{self, Alert};
 use crate::clock::Timeline;
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
+use crate::decisions;
 use crate::failure::Failure;
 use crate::findings::Kind;
 use crate::health::activity;
 use crate::moment::Moment;
+use crate::sessions::Activity;
 use crate::tallies::{self, Tallies};
 use crate::{hosts, json_limit, reconcile};
 
@@ -229,7 +231,7 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
         chain.note_without_content(record.seq);
     }
     let (mut timeline, mut last_call) = (Timeline::of_records(conn, host_id, chain.id, first_seq.cast_signed())?, None);
-    let mut raised = Vec::new();
+    let (mut raised, mut sessions) = (Vec::new(), Activity::default());
     for &New { record: Record { seq, time, entry, .. }, line, has_content, rewrites } in new {
         let (time, verdict) = (timeline.place((*time).into()), entry.verdict.map(|verdict| verdict.name()));
         if rewrites.is_none() {
@@ -237,7 +239,9 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
             reconcile::note_if_replaced(conn, host_id, &chain.account, entry, time)?;
         }
         let decision = entry.verdict.filter(|_| !entry.repeats_a_decision());
-        if let Some(verdict) = decision.filter(|_| rewrites.is_none()) {
+        let counted = decision.filter(|_| rewrites.is_none() && !decisions::is_canary(entry));
+        sessions.add_record(entry, time, counted);
+        if let Some(verdict) = counted {
             tallies.add(tallies::Kind::Verdict, time, verdict.name(), 1);
             for rule in entry.rules.iter().filter(|_| verdict.objects()) {
                 tallies.add(tallies::Kind::ObjectingRule, time, rule, 1);
@@ -264,6 +268,7 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
         &rows,
         "",
     )?;
+    sessions.store_for_records(conn, host_id, &chain.account, i64::try_from(rows.len())?)?;
     let client_version = new.iter().rev().find_map(|new| new.record.entry.client_version.as_deref());
     hosts::note_client_version(conn, host_id, client_version)?;
     last_call.map_or(Ok(()), |time| activity::note_tool_call(conn, host_id, time))?;

@@ -15,7 +15,7 @@ const MARKUP: &str = "<img src=x id=injected>\"'></td></textarea>\u{202e}";
 const POLICY: &str = "include = [\"standard\"]\n\n[fleet]\nupload_content = true\n";
 const NO_KUBECTL: &str = "\n[[rule]]\nid = \"acme.no-kubectl\"\nverdict = \"deny\"\nreason = \"Use the pipeline.\"\ncommand = { program = \"kubectl\" }\n";
 
-fn call(id: &str, (verdict, rule, command): (Verdict, &str, &str)) -> Entry {
+pub fn call(id: &str, (verdict, rule, command): (Verdict, &str, &str)) -> Entry {
     let mut entry = with_command(command, Entry { rules: vec![rule.into()], ..decision(id, verdict) });
     let action = Action {
         kind: ActionKind::Run,
@@ -29,7 +29,7 @@ fn call(id: &str, (verdict, rule, command): (Verdict, &str, &str)) -> Entry {
 }
 
 /// A week of a small simulated fleet.
-fn populate(server: &Server) {
+pub fn populate(server: &Server) {
     const CALLS: [(u32, (Verdict, &str, &str)); 9] = [
         (40, (Allow, "standard.shell", "cargo test --workspace")),
         (25, (Allow, "standard.shell", "npm run build")),
@@ -53,16 +53,15 @@ fn populate(server: &Server) {
         let (user, mut lines, mut requests) = (format!("dev{number:02}"), Vec::new(), Vec::new());
         for (days_ago, count) in (0..7).rev().zip([34, 41, 12, 7, 38, 46, 43]) {
             let time = Timestamp::now() - SignedDuration::from_hours(24 * days_ago);
+            let session = format!("day-{days_ago}");
             for _ in 0..count {
                 let seq = chain.head.seq as usize;
-                lines.push(
-                    chain
-                        .record_at(time, &call(&format!("toolu_{seq}"), calls[(seq * 37 + number * 11) % calls.len()])),
-                );
+                let entry = call(&format!("toolu_{seq}"), calls[(seq * 37 + number * 11) % calls.len()]);
+                lines.push(chain.record_at(time, &Entry { session_id: Some(session.clone()), ..entry }));
             }
             let model = ["claude-opus", "claude-sonnet", "claude-sonnet"][number % 3];
             let cost = f64::from(count) * (0.09 + 0.013 * ((days_ago + number as i64) % 5) as f64);
-            let figures = json!({ "user.email": format!("{user}@example.com"), "model": model, "input_tokens": count * 9100, "output_tokens": count * 840, "cost_usd": cost });
+            let figures = json!({ "session.id": session, "user.email": format!("{user}@example.com"), "model": model, "input_tokens": count * 9100, "output_tokens": count * 840, "cost_usd": cost });
             requests.push(event("api_request", &figures));
             requests.last_mut().unwrap()["timeUnixNano"] = time.as_nanosecond().to_string().into();
         }
@@ -93,6 +92,7 @@ fn an_administrator_works_through_the_console() {
     browser.click("button");
     assert_eq!(browser.text(".tiles [href='/ungoverned'].bad b"), "3");
     assert_eq!(browser.read(&(browser.find("body") + "/css/display")), "flex", "the style sheet was not applied");
+    browser.resize(1280, 850);
     browser.picture("overview");
     for (name, path, shown) in [
         ("hosts", "/hosts", "assigned v7"),
@@ -157,6 +157,8 @@ fn an_administrator_works_through_the_console() {
         "/findings",
         "/map?host=13",
         "/usage",
+        "/people",
+        "/sessions",
         "/admin",
     ] {
         browser.open(path);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{Caller, Database, Server};
 
-fn form_token(session: &Caller) -> String {
+pub fn form_token(session: &Caller) -> String {
     let page = session.get("/").ok().text;
     page.split("name=\"form_token\" value=\"").nth(1).unwrap().split('"').next().unwrap().to_owned()
 }
@@ -52,7 +52,7 @@ fn an_old_token_can_still_be_revoked() {
         server.issue(&json!({ "role": "enroll", "name": "one host" }));
     }
     let session = server.signed_in(&server.admin_token);
-    assert!(session.get("/admin").ok().text.contains("href=\"?tokens_before=2\""));
+    assert!(session.get("/admin").ok().text.contains("href=\"/admin?tokens_before=2\""));
     assert!(session.get("/admin?tokens_before=2").ok().text.contains("action=\"/admin/tokens/1/revoke\""));
 }
 

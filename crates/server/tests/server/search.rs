@@ -57,7 +57,7 @@ fn each_filter_narrows_the_decisions(database: &Database) {
         );
     }
     let refusal = server.admin().get("/api/v1/decisions?since=soon").refusal();
-    assert_eq!(refusal, (400, "\"soon\" is not a time such as 2h, 7d or 2026-03-01".into()));
+    assert!(refusal.0 == 400 && refusal.1.starts_with("\"soon\" is not a time such as 2h, 7d, yesterday"));
     for misspelt in
         ["decisions?verdict=denied", "decisions?verdit=deny", "findings?kind=rewritten", "findings?state=closed"]
     {
@@ -72,7 +72,8 @@ fn paging_reaches_every_match_once(database: &Database) {
     // Far enough apart that a search needs several strides between them.
     database.execute(
         "INSERT INTO records OVERRIDING SYSTEM VALUE SELECT id * 4999 + 10, host_id, chain_id, seq, time, received, account,
-             session, tool_use_id, event, tool, verdict, enforced, rules, decisive, has_content, bytes, line, rewrites FROM records"
+             session, tool_use_id, event, tool, verdict, enforced, rules, decisive, has_content, bytes, line, rewrites, agent
+             FROM records"
             .replace(if matches!(database, Database::Sqlite(_)) { "OVERRIDING SYSTEM VALUE" } else { "\0" }, "")
             .as_str(),
     );

@@ -97,8 +97,7 @@ fn each_page_takes_the_people_who_have_its_role() {
         let person = server.signed_on(who);
         for (_, path, role, _) in route_list().filter(|(method, .., is_page)| method == "GET" && *is_page) {
             let Some(role) = role else { continue };
-            let status =
-                person.get(&path.replace(['{', '}'], "").replace("/id", "/9").replace("/version", "/9")).status;
+            let status = person.get(&path.replace("{id}", "9").replace("{version}", "9")).status;
             assert_eq!(status == 403, !roles.contains(role), "{who} on {path}: {status}");
         }
     }

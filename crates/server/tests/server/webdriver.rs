@@ -74,6 +74,16 @@ impl Browser {
         self.command(&(self.find(selector) + "/click"), &json!({}));
     }
 
+    /// Runs a function's body in the page. WebDriver can do that where the page itself may run no script.
+    pub fn measure(&self, script: &str) -> Value {
+        self.command("/execute/sync", &json!({ "script": script, "args": [] }))
+    }
+
+    pub fn resize(&self, width: u32, height: u32) {
+        let params = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.command("/goog/cdp/execute", &json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params }));
+    }
+
     pub fn picture(&self, name: &str) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("console");
         fs::create_dir_all(&folder).unwrap();

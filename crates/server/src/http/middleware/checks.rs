@@ -8,6 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::Endpoint;
+use super::forms::flatten_multipart;
 use crate::console::cookie;
 use crate::credentials;
 use crate::failure::Failure;
@@ -32,11 +33,12 @@ pub async fn check_parameters(
 
 pub async fn check_form(
     State(endpoint): State<Arc<Endpoint>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, Failure> {
     let Endpoint { app, rules } = &*endpoint;
     if rules.surface == Surface::Console && rules.method == Method::POST {
+        request = flatten_multipart(request).await?;
         let same_origin = matches!(header_text(request.headers(), "sec-fetch-site"), "" | "same-origin" | "none");
         let session = cookie::session(&app.options, request.headers()).unwrap_or_default();
         let body: Received = extension(request.extensions())?;

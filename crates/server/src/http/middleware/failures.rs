@@ -29,7 +29,7 @@ pub async fn render_failure(State(endpoint): State<Arc<Endpoint>>, mut request: 
     let (Endpoint { app, rules }, unread, uri) = (&*endpoint, Unread::take_from(&mut request), request.uri().clone());
     let encoding = Encoding::of(header_text(request.headers(), header::CONTENT_TYPE)).unwrap_or(Encoding::Protobuf);
     let mut response = next.run(request).await;
-    let Failure { status, message } = match response.extensions_mut().remove() {
+    let Failure { status, message, .. } = match response.extensions_mut().remove() {
         Some(failure) => failure,
         None if rules.surface == Surface::Hook && response.status() != StatusCode::OK => {
             Failure::new(response.status(), response.status())

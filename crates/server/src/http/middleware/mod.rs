@@ -4,6 +4,7 @@ mod authentication;
 mod body;
 mod checks;
 mod failures;
+mod forms;
 mod observation;
 mod rate_limits;
 
@@ -16,6 +17,7 @@ pub use self::authentication::authenticate;
 pub use self::body::receive_body;
 pub use self::checks::{check_form, check_parameters};
 pub use self::failures::{after_panic, enforce_deadline, render_failure};
+pub use self::forms::{act_once, keep_form};
 pub use self::observation::observe;
 pub use self::rate_limits::RateLimits;
 use super::route::Rules;
