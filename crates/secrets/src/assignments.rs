@@ -9,7 +9,7 @@ use crate::alphabet::{
 use crate::lines::{self, Line};
 use crate::literals::{bare_end, braced, line_value_end, quoted, skip_annotations};
 use crate::names::{Meaning, hinted_meaning, is_harmless_key, is_secret_parent, meaning};
-use crate::randomness::{JUDGED_BYTES, is_generated, is_mixed_case};
+use crate::randomness::{JUDGED_BYTES, is_generated, is_mixed_case, is_wordy};
 use crate::search::Search;
 use crate::separators::{is_last_on_line, is_openssl_password, value_start};
 use crate::values::{SHORTEST_RANDOM, Style, is_secret};
@@ -240,7 +240,8 @@ fn report_next_line(search: &mut Search, name: &[u8], meaning: Meaning, line_end
     }
     // A colon makes the word a key of its own, or a place in a file.
     let is_word = value.iter().all(|&b| b.is_ascii_graphic() && b != b':');
-    let is_assignment = value.split(|&b| b == b'=').skip(1).any(|after| !after.is_empty());
+    let is_assignment = value.split(|&b| b == b'=').skip(1).any(|after| !after.is_empty())
+        || value.strip_suffix(b"=").is_some_and(|name| name.iter().any(|b| b"._".contains(b)) && is_wordy(name));
     // Without a sign after the name, its line may only happen to end in it.
     let is_likely = || has_sign || (is_generated(value) && !value.iter().all(u8::is_ascii_hexdigit));
     // Outside a diff, a `+` or `-` that begins the line is a part of the value.

@@ -2,6 +2,7 @@
 
 use crate::alphabet::{byte, part, rest};
 
+/// Sorted by country.
 const IBAN_LENGTHS: &[u8] = b"AD24AE23AL28AT20AZ28BA20BE16BG22BH22BR29BY28CH21CR22CY28CZ24DE22DK18DO28EE20EG29ES24FI18\
     FO18FR27GB22GE22GI23GL18GR27GT28HR21HU28IE22IL23IQ23IS26IT27JO30KW30KZ20LB28LC32LI21LT20LU20LV21MC27MD24ME22MK19\
     MR27MT31MU30NL18NO15PK24PL28PS29PT25QA29RO24RS22SA24SC31SE24SI19SK24SM27TN24TR26UA29VA22VG24XK20";
@@ -35,17 +36,21 @@ pub(crate) fn is_card(digits: &[u8]) -> bool {
 }
 
 pub(crate) fn iban_length(country: &[u8]) -> Option<usize> {
-    let [.., tens, units] = IBAN_LENGTHS.as_chunks::<4>().0.iter().find(|row| row.starts_with(country))?;
+    let (rows, country) = (IBAN_LENGTHS.as_chunks::<4>().0, u16::from_be_bytes(*country.first_chunk()?));
+    let row = rows.binary_search_by_key(&country, |&[one, next, ..]| u16::from_be_bytes([one, next])).ok()?;
+    let [.., tens, units] = rows.get(row)?;
     Some(usize::from((tens - b'0') * 10 + (units - b'0')))
 }
 
-/// `iban` is ASCII, without spaces.
+/// `iban` is ASCII letters and digits.
 pub(crate) fn is_iban(iban: &[u8]) -> bool {
-    let remainder = rest(iban, 4).iter().chain(part(iban, 0..4)).try_fold(0, |remainder, &b| {
-        let number = char::from(b).to_digit(36)?;
-        Some((remainder * if number < 10 { 10 } else { 100 } + number) % 97)
-    });
-    remainder == Some(1)
+    let append = |number: u64, &b: &u8| match b {
+        b'0'..=b'9' => number * 10 + u64::from(b - b'0'),
+        _ => number * 100 + u64::from((b | 0x20).saturating_sub(b'a')) + 10,
+    };
+    // Dividing is the slow step, and eight characters fit in the number between two divisions.
+    let pieces = rest(iban, 4).chunks(8).chain([part(iban, 0..4)]);
+    pieces.fold(0, |remainder, piece| piece.iter().fold(remainder, append) % 97) == 1
 }
 
 pub(crate) fn is_ssn(digits: &[u8]) -> bool {

@@ -107,7 +107,11 @@ fn next_word(text: &[u8], from: usize, is_list: bool) -> Option<Range<usize>> {
         let start = run_end(text, from + 1, 64, |b| b.is_ascii_whitespace());
         return quoted(text, start).filter(|_| byte(text, from) == b',').map(|inside| start..inside.end + 1);
     }
-    let start = run_end(text, from, usize::MAX, is_blank);
+    let mut start = run_end(text, from, usize::MAX, is_blank);
+    // The next word of a continued line need not be indented.
+    while let Some(after) = rest(text, start).strip_prefix(b"\\\n").or(rest(text, start).strip_prefix(b"\\\r\n")) {
+        start = run_end(text, text.len() - after.len(), usize::MAX, is_blank);
+    }
     (start > from).then(|| start..word_end(text, start).min(text.len()))
 }
 

@@ -31,6 +31,7 @@ fn detect(search: &mut Search, at: usize) {
         b"mne" | b"see" | b"phr" => phrases::detect_seed(search, at),
         b"ins" | b"cop" => sql::detect_rows(search, at),
         b"tok" | b"pas" | b"pwd" | b"_pw" | b"_sa" | b"cre" | b"aut" | b"sig" => assignments::detect(search, at),
+        b"-pw" | b".pw" => assignments::detect(search, at + 1),
         b"pat" if !byte(search.text, at + 3).is_ascii_alphabetic() => assignments::detect(search, at),
         b"bun" => urls::detect_bundler(search, at),
         b"bea" => headers::detect_bearer(search, at),

@@ -34,6 +34,11 @@ pub(crate) fn detect_after_name(search: &mut Search, name: Range<usize>, meaning
             let quote = run_start(text, name.start, 64, |b| is_url_safe(b) || b == b'.' || b == b':').saturating_sub(1);
             let open = run_start(text, quote, 64, |b| b.is_ascii_whitespace()).saturating_sub(1);
             let argument = skip_to_literal(text, after + 1);
+            if holds(part(text, quote.saturating_sub(32)..quote), "buildConfigField") {
+                // Android's build files give the value as Java source, so it has quotes inside its quotes.
+                report_literal(search, word, meaning, argument + 1);
+                return;
+            }
             // In a list longer than a pair, the next item is another name.
             let is_pair = || byte(text, open) == b'[' && is_last_argument(text, argument);
             if !is_quote(byte(text, quote)) || (byte(text, open) != b'(' && !is_pair()) {

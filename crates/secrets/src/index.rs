@@ -9,7 +9,7 @@ static TABLE: [u8; SOURCE.len()] = *include_bytes!("formats.txt");
 
 /// The starts of the words that the detectors other than formats wait for. `credentials::detect` routes them.
 const KEYWORDS: &[u8] =
-    "key tok sec pas pat pwd _pw _sa cre aut sig bea coo :// @tc :54 :th --- cur mys mar ssh log red mon sql ide \
+    "key tok sec pas pat pwd _pw -pw .pw _sa cre aut sig bea coo :// @tc :54 :th --- cur mys mar ssh log red mon sql ide \
     bun pse lda nsi mne see phr ins cop パ ト シ キ"
         .as_bytes();
 

@@ -8,6 +8,7 @@
 //! assert_eq!(hookgate_secrets::Scanner::default().redact(&line), "error: 401 for <REDACTED:token>");
 //! ```
 
+mod algorithms;
 mod alphabet;
 mod assignments;
 mod blocks;
@@ -24,6 +25,7 @@ mod japanese;
 mod known;
 mod lines;
 mod literals;
+mod made_up;
 mod names;
 mod needles;
 mod pattern;
@@ -38,6 +40,7 @@ mod redaction;
 mod scanner;
 mod search;
 mod separators;
+mod services;
 mod sql;
 mod stand_ins;
 mod streams;

@@ -24,6 +24,7 @@ pub(crate) fn find(text: &[u8], findings: &mut Vec<Finding>) {
 
 /// A card of 19 digits has this many.
 const MOST_GROUPS: usize = 5;
+const LONGEST_IBAN: usize = 34;
 
 type Found = (Range<usize>, &'static str);
 
@@ -59,24 +60,30 @@ fn lettered(text: &[u8], at: usize) -> Option<Found> {
     if !byte(text, at + 1).is_ascii_digit() {
         return None;
     }
-    let compact = |length: usize| {
-        let (mut value, mut end) = (Vec::with_capacity(length), start);
-        while value.len() < length {
-            end += usize::from(byte(text, end) == b' ');
-            value.push(Some(byte(text, end)).filter(u8::is_ascii_alphanumeric)?);
-            end += 1;
-        }
-        (!byte(text, end).is_ascii_alphanumeric()).then_some((value, start..end))
-    };
-    if let Some((value, range)) = checksums::iban_length(part(text, start..letters_end)).and_then(compact)
-        && checksums::is_iban(&value)
+    let mut buffer = [0; LONGEST_IBAN];
+    if let Some(iban) =
+        checksums::iban_length(part(text, start..letters_end)).and_then(|length| buffer.get_mut(..length))
+        && let Some(range) = compact(text, start, iban)
+        && checksums::is_iban(iban)
     {
         return Some((range, "iban"));
     }
-    let (value, range) = compact(9)?;
+    let mut value = [0; 9];
+    let range = compact(text, start, &mut value)?;
     let [first, second, digits @ .., b'A'..=b'D'] = value.as_slice() else { return None };
     let is_issued = !b"DFIQUV".contains(first) && !b"DFIOQUV".contains(second);
     (is_issued && digits.iter().all(u8::is_ascii_digit)).then_some((range, "uk-national-insurance-number"))
+}
+
+/// Fills `value` with the letters and digits from `start` on, if a word ends there. Single spaces are left out.
+fn compact(text: &[u8], start: usize, value: &mut [u8]) -> Option<Range<usize>> {
+    let mut end = start;
+    for place in value {
+        end += usize::from(byte(text, end) == b' ');
+        *place = Some(byte(text, end)).filter(u8::is_ascii_alphanumeric)?;
+        end += 1;
+    }
+    (!byte(text, end).is_ascii_alphanumeric()).then_some(start..end)
 }
 
 /// Groups of digits. The longest reading that is personal data wins, so a card may be followed by its expiry date.

@@ -3,12 +3,16 @@
 //! A value is priced twice, in tenths of a bit: as characters drawn at random from its alphabet, and as words joined the
 //! way programmers join them. The difference is the evidence that it is made of words.
 
-use crate::alphabet::{byte, part, rest, run_end};
+use crate::alphabet::{byte, is_base64, is_url_safe, part, rest, run_end};
 
 /// A value is judged by its first bytes, so that judging costs the same however long it is.
 pub(crate) const JUDGED_BYTES: usize = 96;
 /// The evidence that makes a long value words. A short one has fewer letters to show it with.
 const ENOUGH_EVIDENCE: i32 = 120;
+/// Each 10 more halve the share of random values that pass for words.
+const MARGIN_FOR_SHORT_VALUES: i32 = 50;
+/// Rare words and people's names have little evidence for them, but random letters have much against them.
+const MARGIN_FOR_ONE_WORD: i32 = -80;
 /// A stretch with this much evidence against it is generated, whatever words stand around it.
 const GENERATED_STRETCH: i32 = 330;
 /// The longest piece of a joined name: of letters alone, and with digits in it.
@@ -16,7 +20,7 @@ const LONGEST_WORD: usize = 16;
 const LONGEST_ABBREVIATION: usize = 7;
 /// The most capitals that a name may begin with at no extra price: `HTTPServer`.
 const LONGEST_ACRONYM: usize = 5;
-pub(crate) const SHORTEST_GENERATED: usize = 16;
+const SHORTEST_GENERATED: usize = 16;
 
 /// The bits that a letter (column) costs after another (row), from how often the pair occurs in the words of Rust and
 /// Python sources. 9 stands for 9 or more. `sw` is made cheaper for the sake of "password".
@@ -50,6 +54,11 @@ const PAIR_BITS: &[u8; 26 * 26] = b"\
 
 /// Whether the value is words and numbers joined as identifiers are: `default-token-2`, `readSecretFromFile`.
 pub(crate) fn is_wordy(value: &[u8]) -> bool {
+    is_wordy_by(0, value)
+}
+
+/// The same, with `margin` more evidence than usual.
+fn is_wordy_by(margin: i32, value: &[u8]) -> bool {
     let value = part(value, 0..value.len().min(JUDGED_BYTES));
     let alphabet = Alphabet::of(value);
     if alphabet.has(Alphabet::JOINER) && !alphabet.has(Alphabet::SIGN) && is_joined_name(value) {
@@ -75,7 +84,7 @@ pub(crate) fn is_wordy(value: &[u8]) -> bool {
         }
         previous = next;
     }
-    evidence >= (7 * value.len() as i32 - 45).clamp(1, ENOUGH_EVIDENCE)
+    evidence >= margin + (7 * value.len() as i32 - 45).clamp(1, ENOUGH_EVIDENCE)
 }
 
 fn is_joiner(b: u8) -> bool {
@@ -98,9 +107,27 @@ fn is_joined_name(value: &[u8]) -> bool {
 
 /// Whether the value has letters, and is neither words nor a date.
 pub(crate) fn is_random(value: &[u8]) -> bool {
+    is_random_by(0, value)
+}
+
+/// As [`is_random`], for a value that a name hints at. A short one can read as words by chance, so it must show more.
+pub(crate) fn may_be_generated(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|&b| is_base64(b) || is_url_safe(b));
+    let margin = if value.len() >= SHORTEST_GENERATED || !is_plain || value.iter().all(u8::is_ascii_uppercase) {
+        // Signs are those of code, and constants run their abbreviations together.
+        0
+    } else if value.iter().all(u8::is_ascii_lowercase) {
+        MARGIN_FOR_ONE_WORD
+    } else {
+        MARGIN_FOR_SHORT_VALUES
+    };
+    is_random_by(margin, value)
+}
+
+fn is_random_by(margin: i32, value: &[u8]) -> bool {
     let value = part(value, 0..value.len().min(JUDGED_BYTES));
     let is_date = matches!(value, [b'1' | b'2', _, _, _, b'-', b'0' | b'1', _, b'-', b'0'..=b'3', ..]);
-    value.iter().any(u8::is_ascii_alphabetic) && !is_date && !is_wordy(value)
+    value.iter().any(u8::is_ascii_alphabetic) && !is_date && !is_wordy_by(margin, value)
 }
 
 /// Long and random enough to be a secret with little else to say so.

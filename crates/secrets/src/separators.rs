@@ -9,8 +9,10 @@ use crate::alphabet::{
 use crate::assignments::LONGEST_NAME;
 use crate::lines::{self, Line};
 use crate::literals::{bare_end, quoted};
+use crate::names::last_word;
 use crate::randomness::{JUDGED_BYTES, is_generated, is_random};
 use crate::values::Style;
+use crate::words::is_among;
 
 /// In a sentence, a shorter word after a name is not taken for its value.
 const SHORTEST_IN_PROSE: usize = 20;
@@ -153,14 +155,36 @@ fn after_colon(text: &[u8], name: Range<usize>, from: usize, style: Style) -> Op
     if !is_literal && rest(text, typed).starts_with(b"= ") && before(text, typed) == b' ' {
         return Some((typed + 2, Style::Inline));
     }
-    // A Compose file's `DB_PASSWORD: two_words` is no variable.
-    let words = run_end(text, value, JUDGED_BYTES, |b| b.is_ascii_lowercase() || b == b'_');
-    if style == Style::Line && word.ends_with(b"PASSWORD") && ends_line(text, words) {
-        return Some((value, Style::Data));
-    }
     // The last field of an object in code has no comma, but the line before it has one.
     let earlier = run_start(text, name.start, 80, |b| b.is_ascii_whitespace() || b.is_ascii_digit());
-    Some((value, if b",{(;".contains(&before(text, earlier)) { Style::Inline } else { style }))
+    let is_in_code = b",{(;".contains(&before(text, earlier));
+    let is_setting = || {
+        word.ends_with(b"PASSWORD")
+            || (!is_in_code
+                && is_among!(last_word(word), "password passwd passphrase secret")
+                && !is_source(text, value))
+    };
+    if style == Style::Line && is_joined_words(text, value) && is_setting() {
+        return Some((value, Style::Data));
+    }
+    Some((value, if is_in_code { Style::Inline } else { style }))
+}
+
+/// Whether the line ends with `my_db_pass` or `myDbPass` at `from`. YAML has no variables, and types begin with a capital.
+fn is_joined_words(text: &[u8], from: usize) -> bool {
+    let end = run_end(text, from, JUDGED_BYTES, |b| b.is_ascii_alphanumeric() || b == b'_');
+    let is_joined = part(text, from..end).iter().any(|&b| b == b'_' || b.is_ascii_uppercase());
+    byte(text, from).is_ascii_lowercase() && is_joined && is_last_on_line(text, end)
+}
+
+/// Whether the line around `at` is the last before a closing bracket, or `grep` found it in a source file.
+fn is_source(text: &[u8], at: usize) -> bool {
+    let Some(line) = Line::around(text, at) else { return false };
+    let prefix = part(text, line.start..line.content);
+    let extension = prefix.rsplit(|&b| b == b'.').next().unwrap_or_default();
+    let extension = part(extension, 0..run_end(extension, 0, usize::MAX, |b| b.is_ascii_alphabetic()));
+    is_among!(extension, "js jsx mjs cjs ts tsx vue rb rs go py cs php ex exs dart swift")
+        || Line::starting(text, line.next).is_some_and(|next| b"})]".contains(&byte(text, next.body(text).start)))
 }
 
 /// `Name:value` is a field in Go's dumps, but `secret:name` is also a part of an address, and `token:12` a line.
@@ -227,6 +251,9 @@ fn after_space(text: &[u8], name: Range<usize>, value: usize) -> Option<(usize, 
     // In a sentence or a message: `token 8a5d...`, `the password is x7Kq...`.
     let value = value + if rest(text, value).starts_with(b"is ") { "is ".len() } else { 0 };
     let start = run_end(text, value, 1, is_quote);
+    // Some tokens open with the number of their account.
+    let number = run_end(text, start, 20, |b| b.is_ascii_digit());
+    let start = if number > start && b":|".contains(&byte(text, number)) { number + 1 } else { start };
     let candidate = part(text, start..run_end(text, start, JUDGED_BYTES, |b| is_url_safe(b) || b == b'+' || b == b'/'));
     let shortest = if part(text, 0..value).ends_with(b" is ") { 0 } else { SHORTEST_IN_PROSE };
     (!is_column && candidate.len() >= shortest && is_generated(candidate)).then_some((value, Style::Inline))

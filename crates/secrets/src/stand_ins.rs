@@ -2,6 +2,7 @@
 //!
 //! Each test asks for a whole, well-formed shape or for words, so that a generated password does not pass by chance.
 
+use crate::algorithms::is_algorithm;
 use crate::alphabet::{byte, ends_with, holds, is_url_safe, part, rest, run_end, run_start, starts_with};
 use crate::randomness::{JUDGED_BYTES, is_mixed_case, is_wordy};
 use crate::words::is_among;
@@ -32,6 +33,9 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
         || holds(value, "example")
         || value.starts_with(b"$ANSIBLE_VAULT;")
         || starts_with(value, "enc[")
+        || (value.starts_with(b"ENC(") && value.ends_with(b")"))
+        || is_sample(value)
+        || is_algorithm(value)
         || value.ends_with(b"...")
         || value.ends_with("…".as_bytes())
         || (is_wordy(value) && is_instruction(value))
@@ -78,13 +82,14 @@ fn has_interpolation(value: &[u8]) -> bool {
     })
 }
 
-/// Words that say that the value is not the real one, or that name an algorithm.
+/// Words that say that the value is not the real one.
 fn is_instruction(value: &[u8]) -> bool {
     let first = part(value, 0..run_end(value, 0, usize::MAX, |b| b.is_ascii_alphabetic()));
     let last = rest(value, run_start(value, value.len(), usize::MAX, |b| b.is_ascii_alphabetic()));
     starts_with(value, "your")
         || is_among!(first, "fake dummy mock sample invalid insert")
-        || (is_among!(first, "aes aeswrap chacha des hmac pbes pbkdf") && value.iter().any(u8::is_ascii_digit))
+        || starts_with(value, "not-a-")
+        || starts_with(value, "not_a_")
         || is_among!(last, "here fake dummy invalid short")
         || holds(value, "placeholder")
         || holds(value, "replace")
@@ -92,8 +97,18 @@ fn is_instruction(value: &[u8]) -> bool {
         || holds(value, "changeme")
         || holds(value, "change_me")
         || holds(value, "change-me")
-        || holds(value, "_your_")
         || holds(value, "-your-")
+}
+
+/// What documentation writes into a key of the right length. AWS ends its samples in `EXAMPLE`.
+pub(crate) fn is_sample(value: &[u8]) -> bool {
+    let start = part(value, 0..value.len().min(JUDGED_BYTES));
+    value.ends_with(b"EXAMPLE") || holds(start, "_your_") || holds(start, "exampleexample")
+}
+
+/// A password that manuals use, which is one only at a host that exists.
+pub(crate) fn is_sample_password(value: &[u8]) -> bool {
+    is_among!(value, "hunter2 s3cr3t s3cret secr3t passw0rd p4ssw0rd pa55word pass:word mypassword mysecret")
 }
 
 /// `xxxxxxxx`, `********`, `0000-0000`, `sk-aaaaaaaaaaaaaaaaaaaa`.
@@ -122,7 +137,9 @@ pub(crate) fn is_location(value: &[u8]) -> bool {
     is_path
         || holds(value, "://")
         || (byte(value, scheme.len()) == b':' && is_among!(scheme, "arn vault env file urn classpath sha256 sha512"))
-        || (byte(value, scheme.len()) == b'-' && is_among!(scheme, "sha1 sha256 sha384 sha512"))
+        || (byte(value, scheme.len()) == b'-'
+            && is_among!(scheme, "sha1 sha256 sha384 sha512")
+            && !is_wordy(rest(value, scheme.len())))
         || value.starts_with(b"projects/")
         || (byte(value, extension.wrapping_sub(1)) == b'.'
             && is_among!(

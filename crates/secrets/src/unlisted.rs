@@ -1,10 +1,15 @@
-//! Long generated words that no listed format covers: a key behind some provider's own prefix, or a Bitcoin private key.
+//! Long generated words that no listed format covers: a key behind some provider's own prefix, its id or its name, or a
+//! Bitcoin private key.
+
+use std::ops::Range;
 
 use crate::Kind;
-use crate::alphabet::{before, begins_word, byte, is_base64, is_url_safe, part, rest, run_end, run_start};
+use crate::alphabet::{before, begins_word, byte, is_base64, is_quote, is_url_safe, part, rest, run_end, run_start};
 use crate::index::markers_at;
+use crate::made_up::is_runs;
 use crate::randomness::{is_mixed_case, is_random};
 use crate::search::Search;
+use crate::services::is_assigned_to_service;
 use crate::stand_ins::is_stand_in;
 use crate::words::is_among;
 
@@ -14,6 +19,10 @@ const SHORTEST_BODY: usize = 28;
 const SHORTEST_UNEXPLAINED: usize = 32;
 /// The same, for a body in one case or after a dash, as the names of files and hosts have.
 const SHORTEST_IN_DOUBT: usize = 38;
+/// The longest number that a token is listed under.
+const LONGEST_ID: usize = 8;
+/// The lengths of the two parts of Zhipu's keys.
+const ID_AND_SECRET: (usize, usize) = (32, 16);
 const PROBE: usize = 16;
 const DIGEST_LENGTHS: [usize; 5] = [40, 56, 64, 96, 128];
 const LONGEST_PREFIX: usize = 24;
@@ -50,7 +59,15 @@ pub(crate) fn find(search: &mut Search) {
 fn examine(search: &mut Search, start: usize, end: usize) {
     let text = search.text;
     let body = part(text, start..end);
-    let is_generated = || is_random(body) && !is_stand_in(body);
+    let is_generated = || is_random(body) && !is_stand_in(body) && !is_runs(body);
+    let word = run_start(text, start, LONGEST_PREFIX, is_url_safe);
+    if is_assigned_to_service(text, word) && is_generated() {
+        let end = run_end(text, end, 256, |b| is_url_safe(b) || is_base64(b));
+        return search.report(word..end, Kind::ApiKey, "secret-assignment", false);
+    }
+    if let Some(key) = with_id(text, start..end).filter(|_| is_generated()) {
+        return search.report(key, Kind::Token, "prefixed-key", false);
+    }
     if !matches!(before(text, start), b'_' | b'-') {
         let is_apart =
             !is_base64(byte(text, end)) && !is_url_safe(byte(text, end)) && !b"+/".contains(&before(text, start));
@@ -81,6 +98,28 @@ fn examine(search: &mut Search, start: usize, end: usize) {
     if is_likely && is_generated() {
         search.report(first..run_end(text, end, 256, is_url_safe), Kind::ApiKey, "prefixed-key", false);
     }
+}
+
+/// A key that is its own id and a secret, of which `run` is the longer: Laravel Sanctum's `12|secret`, TrueNAS's
+/// `12-secret` or Zhipu's `id.secret`.
+fn with_id(text: &[u8], run: Range<usize>) -> Option<Range<usize>> {
+    let body = part(text, run.clone());
+    let stands_apart = |key: &Range<usize>| {
+        let is_joined = |b: u8| is_url_safe(b) || b"+/.".contains(&b);
+        !is_joined(before(text, key.start)) && !is_joined(byte(text, key.end)) && byte(text, key.end) != b'='
+    };
+    if byte(text, run.end) == b'.' && body.len() == ID_AND_SECRET.0 && body.iter().all(u8::is_ascii_hexdigit) {
+        let secret =
+            part(text, run.end + 1..run_end(text, run.end + 1, ID_AND_SECRET.1, |b| b.is_ascii_alphanumeric()));
+        let is_secret = secret.len() == ID_AND_SECRET.1 && is_mixed_case(secret) && is_random(secret);
+        return Some(run.start..run.end + 1 + secret.len()).filter(|key| is_secret && stands_apart(key));
+    }
+    let sign = run.start.checked_sub(1)?;
+    let id = run_start(text, sign, LONGEST_ID, |b| b.is_ascii_digit());
+    // At the start of a line, the number is a listing's or a row's.
+    let is_numbered = b"|-".contains(&byte(text, sign)) && id < sign && is_quote(before(text, id));
+    Some(id..run.end)
+        .filter(|key| is_numbered && body.len() >= SHORTEST_IN_DOUBT && is_mixed_case(body) && stands_apart(key))
 }
 
 fn is_wallet_import_format(word: &[u8]) -> bool {

@@ -6,10 +6,11 @@ use crate::Kind;
 use crate::alphabet::{before, byte, ends_line, is_quote, is_url_safe, part, rest, run_end, run_start};
 use crate::randomness::{is_generated, is_random};
 use crate::search::Search;
-use crate::stand_ins::is_stand_in;
+use crate::stand_ins::{is_sample_password, is_stand_in};
 use crate::words::is_among;
 
 const LONGEST_USER_INFO: usize = 2048;
+const LONGEST_HOST: usize = 253;
 
 fn is_url_byte(b: u8) -> bool {
     b > b' ' && !is_quote(b) && !matches!(b, b'<' | b'>' | b'\\')
@@ -27,7 +28,11 @@ pub(crate) fn detect_user_info(search: &mut Search, at: usize) {
             // A list of addresses has further signs that are no part of the password.
             let is_list = part(text, colon..sign).iter().any(|b| b",;".contains(b));
             let first = memchr::memchr(b'@', part(text, colon..sign)).filter(|_| is_list);
-            report_password(search, colon + 1..first.map_or(sign, |offset| colon + offset), "url-password");
+            let password = colon + 1..first.map_or(sign, |offset| colon + offset);
+            let mut hosts = part(text, password.end + 1..start + authority.len()).split(|&b| b == b',');
+            if !is_sample_password(part(text, password.clone())) || !hosts.all(is_sample_host) {
+                report_password(search, password, "url-password");
+            }
         }
         (_, Some(sign)) => {
             let user = part(text, start..sign);
@@ -49,11 +54,22 @@ pub(crate) fn detect_user_info(search: &mut Search, at: usize) {
     }
 }
 
-/// Blockchain gateways take their key as the last part of the path, after a version.
+/// Whether the text starts with a host that RFC 2606 reserves for documentation.
+fn is_sample_host(text: &[u8]) -> bool {
+    let host = part(text, 0..run_end(text, 0, LONGEST_HOST, |b| is_url_safe(b) || b == b'.'));
+    let mut labels = host.strip_suffix(b".").unwrap_or(host).rsplit(|&b| b == b'.');
+    matches!(
+        (labels.next(), labels.next()),
+        (Some(b"example"), Some(_)) | (Some(b"com" | b"net" | b"org"), Some(b"example"))
+    )
+}
+
+/// Blockchain gateways and device clouds take their key in the path, after a version.
 fn detect_path_key(search: &mut Search, host: &[u8], path: usize) {
     let text = search.text;
     let provider = host.rsplit(|&b| b == b'.').nth(1).unwrap_or_default();
-    if is_among!(provider, "alchemy alchemyapi infura quiknode") {
+    if is_among!(provider, "alchemy alchemyapi infura quiknode thingsboard") {
+        let path = path + if rest(text, path).starts_with(b"/api/") { "/api".len() } else { 0 };
         let start = path + if matches!(rest(text, path), [b'/', b'v', _, b'/', ..]) { "/v2/".len() } else { 1 };
         let key = start..run_end(text, start, 64, is_url_safe);
         if is_generated(part(text, key.clone())) && !is_stand_in(part(text, key.clone())) {

@@ -6,8 +6,9 @@
 use crate::Kind;
 use crate::alphabet::{byte, holds, is_base64, is_url_safe, part, run_end, starts_with};
 use crate::code::is_code;
-use crate::names::{Meaning, meaning};
-use crate::randomness::{JUDGED_BYTES, SHORTEST_GENERATED, is_random, is_wordy};
+use crate::made_up::is_made_up;
+use crate::names::{Meaning, is_attribute, meaning};
+use crate::randomness::{JUDGED_BYTES, is_random, is_wordy, may_be_generated};
 use crate::stand_ins::{is_location, is_stand_in};
 
 const SHORTEST_PASSWORD: usize = 4;
@@ -37,14 +38,16 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
         return false;
     }
     let has_digit = value.iter().any(u8::is_ascii_digit);
-    let looks_random = || value.len() >= SHORTEST_RANDOM && has_token_alphabet(value, meaning.kind) && is_random(value);
+    let is_like_token = || value.len() >= SHORTEST_RANDOM && has_token_alphabet(value, meaning.kind);
     // Lexers have tokens too.
     let is_short_word = meaning.kind == Kind::Token && !has_digit && value.len() < SHORTEST_RANDOM;
     let is_candidate = match style {
         _ if value.contains(&b' ') => is_password && is_passphrase(value),
         _ if !has_digit && !value.is_ascii() => false,
-        _ if meaning.is_vague => looks_random() && !is_public_key(value) && !is_float(value) && !may_be_word(value),
-        Style::Data => true,
+        _ if meaning.is_vague => {
+            is_like_token() && is_more_than_a_name(value) && !is_public_key(value) && !is_float(value)
+        }
+        Style::Data => is_password || !value.eq_ignore_ascii_case(name),
         Style::Quoted => !is_short_word && !is_label(name, value),
         Style::Line => !is_short_word,
         Style::Pair => is_password || is_random(value),
@@ -52,16 +55,23 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
             (has_digit && value.iter().any(u8::is_ascii_alphabetic))
                 || (value.len() >= SHORTEST_KEY && is_random(value))
         }
-        Style::Inline => looks_random(),
+        Style::Inline => is_like_token() && is_random(value),
     };
     let is_unquoted = matches!(style, Style::Line | Style::Pair | Style::Inline);
     let is_expression = || is_call(value) || (is_unquoted && is_code(value, style, is_password));
     is_candidate
         && !is_expression()
         && !is_stand_in(value)
+        && (meaning.kind == Kind::Password || !is_made_up(value))
         && !is_location(value)
         && (is_password || !is_pattern(value))
         && (style == Style::Data || !is_version(value))
+}
+
+/// A value that ends as names do, in `Key` or `Ids`, gets the benefit of the doubt.
+fn is_more_than_a_name(value: &[u8]) -> bool {
+    let ends_as_name = || value.ends_with(b"Key") || meaning(value).is_some() || is_attribute(value);
+    may_be_generated(value) && (!ends_as_name() || is_random(value))
 }
 
 /// Whether the value is written as keys and tokens are, and not as an expression or a pattern.
@@ -81,11 +91,6 @@ fn is_public_key(value: &[u8]) -> bool {
     ["MIIBIjAN", "MIICIjAN", "MIGfMA0G", "MFkwEwYH", "AAAAB3Nz", "AAAAC3Nz"]
         .iter()
         .any(|start| value.starts_with(start.as_bytes()))
-}
-
-/// Rare words and people's names look random too.
-fn may_be_word(value: &[u8]) -> bool {
-    value.len() < SHORTEST_GENERATED && value.iter().all(u8::is_ascii_lowercase)
 }
 
 fn is_float(value: &[u8]) -> bool {

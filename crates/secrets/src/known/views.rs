@@ -14,8 +14,10 @@ const OFFSET_DIGITS: usize = 6;
 const DUMP_DIGITS: usize = 32;
 const ENTITIES: &str = "&amp;=& &lt;=< &gt;=> &quot;=\" &apos;=' &#39;=' &#x27;=' &#34;=\"";
 
+type Reading = fn(&[u8]) -> Option<View>;
+
 pub(super) fn all(text: &[u8]) -> impl Iterator<Item = View> {
-    let readings: [fn(&[u8]) -> Option<View>; 3] = [unescaped, unwrapped, undumped];
+    let readings: [Reading; 3] = [unescaped, unwrapped, undumped];
     readings.into_iter().filter_map(move |reading| reading(text))
 }
 

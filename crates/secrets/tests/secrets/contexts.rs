@@ -21,7 +21,7 @@ fn values_under_secret_names_are_found_in_every_file_format() {
         "GH_PAT=«~»",
         "password:«a~»",
         "secret: «onlysmallletters»",
-        "token = \"«abcdefghijklmnopqrstuvwxyz»\"",
+        "token = \"«qzmxnwbvkcjrlhtgpfdsyoeuia»\"",
         "SECRET_KEY_BASE=«~»",
         "MAPS_KEY=«~»",
         "aws_secret_access_key = «~/+~»",

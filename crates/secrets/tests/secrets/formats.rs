@@ -41,8 +41,8 @@ fn colour_codes_do_not_hide_a_token_wherever_they_split_it() {
 }
 
 #[test]
-fn a_documentation_sample_is_redacted_but_not_certain() {
-    let found = Scanner::default().scan(&format!("AKIA{}EXAMPLE", "IOSFODNN7"));
+fn a_key_that_only_holds_the_word_example_is_redacted_but_not_certain() {
+    let found = Scanner::default().scan(&Random(5).fill("ghp_<alnum:15>EXAMPLE<alnum:14>"));
     assert_eq!(found.iter().map(|finding| finding.certain).collect::<Vec<_>>(), [false]);
 }
 

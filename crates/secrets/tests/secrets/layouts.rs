@@ -282,6 +282,72 @@ fn a_key_behind_an_unlisted_prefix_is_redacted_but_stops_nothing() {
 }
 
 #[test]
+fn a_generated_value_under_the_name_of_a_service_is_redacted_but_stops_nothing() {
+    let layouts =
+        ["deepgram = ~", "\"clarifai_api\": \"~\"", "mvn -Dsonar.login=~ verify", "property 'sonar.login', '~'"];
+    let mut random = Random(17);
+    for shape in ["<hex:32>", "<lower:40>", "b_<alnum:44>", "<alnum:30>+<b64:12>="] {
+        assert_eq!(layouts.iter().find_map(|layout| misread(layout, &random.fill(shape))), None);
+    }
+    assert!(!Scanner::default().scan(&random.fill("deepgram = <hex:40>"))[0].certain);
+    assert_kept(&["deepgram_commit = <hex:40>\ngithub: <hex:40>\ndeepgram <hex:40>\ndatadog,<hex:32>\napi: <hex:40>"]);
+}
+
+#[test]
+fn a_key_that_opens_with_its_id_is_redacted() {
+    let mut random = Random(18);
+    for shape in ["12|<alnum:48>", "3-<alnum:64>", "<hex:32>.<alnum:16>"] {
+        assert_eq!(misread("[\"~\"]", &random.fill(shape)), None);
+    }
+    assert_eq!(misread("the token is ~", &random.fill("<digit:10>:B<alnum:34>")), None);
+    assert_kept(&["12-<alnum:64>\n7|<alnum:40>\n\"<hex:32>.<hex:16>\" \"1-<hex:40>\""]);
+}
+
+#[test]
+fn keys_in_continued_commands_paths_and_build_files_are_redacted() {
+    assert_found_if_generated(&[
+        "buildConfigField \"String\", \"API_KEY\", \"\\\"~\\\"\"",
+        "buildConfigField('String', 'API_KEY', '\"~\"')",
+        "service-pw: ~\nclient.pw = \"~\"",
+    ]);
+    for layout in [
+        "https://thingsboard.cloud/api/v1/~/telemetry",
+        "curl https://a.example \\\n-u me:~",
+        "mysql \\\r\n-uapp \\\r\n-p~",
+    ] {
+        assert_eq!(misread(layout, &Random(19).fill("<alnum:20>")), None);
+    }
+}
+
+#[test]
+fn joined_words_are_a_password_in_yaml_and_a_variable_in_code() {
+    for value in ["my_db_pass", "myDbPassword", "shop_db2_secret"] {
+        for layout in ["db:\n  password: ~\n", "  - adminPassword: ~ # old", "    7\t  client_secret: ~\r\n"] {
+            assert_eq!(misread(layout, value), None);
+        }
+    }
+    assert_kept(&[
+        "Login {\n    user,\n    password: my_db_pass\n}",
+        "connect(\n  password: my_db_pass\n)",
+        "  password: my_db_pass,\n",
+        "    4→  // Hashed above.\n    5→  password: hashedPassword\n    6→})",
+        "src/user.ts:12:    password: hashedPassword\n",
+        "class A:\n    password: SecretStr\n",
+    ]);
+}
+
+#[test]
+fn a_short_random_value_under_a_vague_name_seldom_passes_for_words() {
+    const TRIES: usize = 10_000;
+    let mut random = Random(20);
+    for (alphabet, most) in [(ALNUM, 6), ("abcdefghijklmnopqrstuvwxyz0123456789", 6), (SMALL, 250)] {
+        let leaked: Vec<_> = (0..TRIES).filter_map(|_| misread("token: \"~\"", &random.text(alphabet, 12))).collect();
+        assert!(leaked.len() <= most, "{leaked:#?}");
+    }
+    assert_kept(&["token: \"interpolation\"\ndest_key='Ec2SubnetIds'\nlet tokens = quote_spanned! {"]);
+}
+
+#[test]
 fn stock_development_values_stay() {
     assert_kept(&[
         "POSTGRES_PASSWORD: postgres\nMYSQL_ROOT_PASSWORD=root\nRABBITMQ_DEFAULT_PASS: guest",

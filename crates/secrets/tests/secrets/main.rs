@@ -5,6 +5,7 @@ mod everyday;
 mod formats;
 mod known;
 mod layouts;
+mod look_alikes;
 mod options;
 mod personal;
 mod private_keys;
