@@ -27,7 +27,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  hookgate-server serve --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem"
     )]
-    Serve(Options),
+    Serve(Box<Options>),
     /// Print a new admin token, for when the last one is lost
     #[command(after_help = "Example:\n  hookgate-server admin-token --name on-call --data /var/lib/hookgate-server")]
     AdminToken {

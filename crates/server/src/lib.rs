@@ -75,7 +75,7 @@ use crate::telemetry::forward::Forwarder;
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Serve(options) => serve(options),
+        Command::Serve(options) => serve(*options),
         Command::AdminToken { name, storage } => storage.open_existing().and_then(|db| {
             let issued = db.write(|conn| credentials::issue(conn, "command line", &NewToken::admin(name)));
             Ok(writeln!(io::stdout(), "{}", issued.map_err(|failure| anyhow!(failure.message))?.token)?)
