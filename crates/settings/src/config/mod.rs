@@ -6,6 +6,7 @@ mod toml;
 
 use hookgate_model::MAX_SETTINGS_BYTES;
 use hookgate_model::text::{Encoding, decode};
+use serde_json::Value;
 
 use crate::{Document, Settings};
 
@@ -83,11 +84,22 @@ impl ConfigDocument {
             (_, Ok(plain)) => decode(&plain.rewritten(settings)).text.into_owned(),
             (_, Err(_)) => jsonc::rewrite(&self.text, &self.settings, settings)?,
         };
-        if Self::parse(text.as_bytes(), self.syntax)?.settings != *settings {
+        // In TOML, a table or a list of tables that has no header of its own goes with its last member.
+        if without_empty(&Self::parse(text.as_bytes(), self.syntax)?.settings) != without_empty(settings) {
             return Err(ConfigError::NotEditable);
         }
         Ok(if self.keeps_mark { format!("{UTF8_MARK}{text}") } else { text })
     }
+}
+
+/// Leaves out the keys whose value is an empty list, or an object with nothing else.
+fn without_empty(settings: &Settings) -> Settings {
+    let kept = |value: &Value| match value {
+        Value::Object(members) => Some(without_empty(members)).filter(|rest| !rest.is_empty()).map(Value::Object),
+        Value::Array(items) if items.is_empty() => None,
+        other => Some(other.clone()),
+    };
+    settings.iter().filter_map(|(key, value)| Some((key.clone(), kept(value)?))).collect()
 }
 
 /// How one list becomes another: whether each old item stays, and the items that then follow.
