@@ -20,19 +20,21 @@ use hookgate_model::Verdict;
 use serde_json::json;
 use support::{Caller, Chain, Cluster, Database, Host, Server, bundle, decision, event, eventually, tool_result};
 
-const HOSTS: usize = 10_000;
+const MAX_HOSTS: usize = 10_000;
+/// A short run has fewer hosts, so that its uploads are of the same size.
+const RECORDS_PER_HOST: usize = 500;
 const BATCH: usize = 250;
 const SENDERS: usize = 6;
 /// Of the hosts, those that upload again while things crash.
-const CRASH_HOSTS: usize = 1200;
-const OPTIONS: [&str; 2] = ["--rate-limit", "1000000"];
+const MAX_CRASH_HOSTS: usize = 1200;
+const MICROS_PER_TICK: f64 = 10_000.0;
 const PAGES: [&str; 27] = [
     "/",
     "/?days=90",
     "/hosts",
     "/hosts?attention=true",
     "/hosts?name=host-17",
-    "/hosts/5000",
+    "/hosts/17",
     "/decisions",
     "/decisions?verdict=deny",
     "/decisions?host=17",
@@ -79,29 +81,34 @@ fn main() {
 }
 
 fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
-    let mut server = Server::start(database, &OPTIONS);
+    let hosts = (records / RECORDS_PER_HOST).clamp(20, MAX_HOSTS);
+    let crash_hosts = MAX_CRASH_HOSTS.min(hosts);
+    let mut server = start(database);
     server.publish(&bundle(&SecretKey::generate().unwrap(), 1, "include = [\"standard\"]"), "default").ok();
-    let enroller = server.bearing(&server.issue(&json!({ "role": "enroll", "name": "fleet", "uses": HOSTS })));
+    let enroller = server.bearing(&server.issue(&json!({ "role": "enroll", "name": "fleet", "uses": hosts })));
     let enroll =
         |number| Simulated { host: Host::enroll_by(&enroller, &format!("host-{number}")), chain: Chain::new() };
-    let mut fleet: Vec<_> = (1..=HOSTS).map(enroll).collect();
+    let mut fleet: Vec<_> = (1..=hosts).map(enroll).collect();
 
-    let (each, url, started) = (records.div_ceil(HOSTS), RwLock::new(server.url.clone()), Instant::now());
+    let ticks_before = processor_ticks(&server);
+    let (each, url, started) = (records.div_ceil(hosts), RwLock::new(server.url.clone()), Instant::now());
     for sent in (0..each).step_by(BATCH) {
         in_parallel(&mut fleet, |simulated| simulated.upload(&url, BATCH.min(each - sent)));
     }
-    let (stored, took) = (each * HOSTS, started.elapsed().as_secs_f64());
-    println!("  {stored} records from {HOSTS} hosts in {took:.0} s: {:.0} a second", stored as f64 / took);
-    // Unlike the rate, this hardly depends on what else the machine is doing. Linux counts in hundredths of a second.
-    let stat = fs::read_to_string(format!("/proc/{}/stat", server.process.id())).unwrap_or_default();
-    let ticks: f64 = stat.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().unwrap()).sum();
-    println!("  the server's processor time: {:.1} µs a record", ticks * 10_000.0 / stored as f64);
+    let (stored, took) = (each * hosts, started.elapsed().as_secs_f64());
+    println!("  {stored} records from {hosts} hosts in {took:.0} s: {:.0} a second", stored as f64 / took);
+    let spent = processor_ticks(&server).into_iter().zip(ticks_before);
+    for (part, (after, before)) in
+        ["the server", "the senders", "the whole machine", "waiting for the disk"].iter().zip(spent)
+    {
+        println!("  processor time, {part}: {:.1} µs a record", (after - before) * MICROS_PER_TICK / stored as f64);
+    }
 
     let started = Instant::now();
     in_parallel(&mut fleet, Simulated::send_telemetry_and_sync);
     println!(
         "  a telemetry export and a sync from each host: {:.0} hosts a second",
-        HOSTS as f64 / started.elapsed().as_secs_f64()
+        hosts as f64 / started.elapsed().as_secs_f64()
     );
     time_pages(&server);
     println!(
@@ -120,13 +127,13 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
     let (last_id, done) = (database.number("SELECT MAX(id) FROM records"), AtomicUsize::new(0));
     thread::scope(|scope| {
         scope.spawn(|| {
-            in_parallel(&mut fleet[..CRASH_HOSTS], |simulated| {
+            in_parallel(&mut fleet[..crash_hosts], |simulated| {
                 simulated.upload(&url, BATCH);
                 done.fetch_add(1, Ordering::Relaxed);
             });
         });
         for quarter in 1..=3 {
-            while done.load(Ordering::Relaxed) < CRASH_HOSTS * quarter / 4 {
+            while done.load(Ordering::Relaxed) < crash_hosts * quarter / 4 {
                 thread::sleep(Duration::from_millis(1));
             }
             match cluster {
@@ -137,7 +144,7 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
                 }
                 _ => {
                     server.process.kill().unwrap();
-                    server = Server::start(database, &OPTIONS);
+                    server = start(database);
                     url.write().unwrap().clone_from(&server.url);
                 }
             }
@@ -146,11 +153,30 @@ fn run(database: &Database, cluster: Option<&Cluster>, records: usize) {
     let since = format!("FROM records WHERE id > {last_id}");
     let distinct = database.number(&format!("SELECT COUNT(*) FROM (SELECT DISTINCT chain_id, seq {since}) places"));
     let (lost, repeated) =
-        ((CRASH_HOSTS * BATCH) as i64 - distinct, database.number(&format!("SELECT COUNT(*) {since}")) - distinct);
+        ((crash_hosts * BATCH) as i64 - distinct, database.number(&format!("SELECT COUNT(*) {since}")) - distinct);
     let crashes =
         if cluster.is_some() { "2 kills of the server and a crash of the database" } else { "3 kills of the server" };
     let findings = database.number("SELECT COUNT(*) FROM findings");
     println!("  {distinct} more records through {crashes}: {lost} lost, {repeated} repeated, {findings} findings");
+}
+
+/// With its request log on, as it is by default.
+fn start(database: &Database) -> Server {
+    let mut command = Server::command();
+    command.env_remove("HOOKGATE_LOG_LEVEL").stderr(tempfile::tempfile().unwrap());
+    Server::start_as(command, database, &["--rate-limit", "1000000"])
+}
+
+/// What Linux has counted for the server, for this process, for all processes, and as idle while waiting for a disk.
+fn processor_ticks(server: &Server) -> [f64; 4] {
+    let sum = |file: &str, columns: &[usize]| {
+        let text = fs::read_to_string(file).unwrap_or_default();
+        let fields: Vec<_> = text.split_whitespace().collect();
+        columns.iter().filter_map(|column| fields.get(*column)?.parse::<f64>().ok()).sum()
+    };
+    let [server, senders] =
+        [server.process.id(), std::process::id()].map(|id| sum(&format!("/proc/{id}/stat"), &[13, 14]));
+    [server, senders, sum("/proc/stat", &[1, 2, 3, 6, 7]), sum("/proc/stat", &[5])]
 }
 
 fn in_parallel(fleet: &mut [Simulated], work: impl Fn(&mut Simulated) + Sync) {

@@ -56,6 +56,7 @@ pub fn advisories(policy: &Policy) -> Vec<String> {
 }
 
 pub fn replay(conn: &mut Conn, text: &str, filter: Filter, before: i64) -> Result<Replay, Failure> {
+    json_limit::check_toml(text)?;
     let (policy, now) = (load(text).map_err(|failure| failure.at("pasted"))?, Timestamp::now());
     let search = Filter { everything: true, only_counted: true, ..filter }.prepare(conn)?;
     let (mut report, mut replayer) = (ReplayReport::default(), Replayer::new(hookgate_agents::ALL, &policy, now));

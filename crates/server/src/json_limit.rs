@@ -12,6 +12,11 @@ pub fn check(json: &[u8]) -> Result<(), Failure> {
     if is_exceeded(json) { Err(exceeded()) } else { Ok(()) }
 }
 
+/// The same for TOML, counted more roughly: marks in its strings and comments count too.
+pub fn check_toml(toml: &str) -> Result<(), Failure> {
+    if toml.matches([',', '=', '{', '[']).count() > MAX_VALUES { Err(exceeded()) } else { Ok(()) }
+}
+
 pub fn exceeded() -> Failure {
     Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "the body has over 200,000 values")
 }

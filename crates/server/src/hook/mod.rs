@@ -1,6 +1,7 @@
 //! The HTTP hook, for clients that can run no binary. The client takes any status but 200 for "no decision".
 
 mod history;
+mod limits;
 mod policies;
 mod reminders;
 mod session;
@@ -90,6 +91,7 @@ fn attempt(call: &Call) -> Result<Option<Response>, Failure> {
     let unreadable = agent_in(call.uri).err().map(Fault::Argument).or(unreadable);
     let received = receive(call.uri, payload);
     let request = &received.decode(None);
+    limits::check(request)?;
     let (host, id, original) = (surroundings::of(request), RecordId::random(), originals::Pending::default());
     let session = HttpSession {
         app,

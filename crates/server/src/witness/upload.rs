@@ -158,17 +158,19 @@ impl<'a> Upload<'a> {
             let what = format!("{} lines are not records", self.unreadable);
             breaks.0.push(Break::condition(Kind::Rewrite, chain.head_seq, what));
         }
-        insert(conn, host_id, &mut chain, &new)?;
+        let mut tallies = Tallies::default();
+        insert(conn, host_id, &mut chain, &new, &mut tallies)?;
         // Their first versions have ids only now.
         for second in &mut seconds {
             second.rewrites = chain.first_held(conn, second.record.seq, second.record.seq)?;
         }
-        insert(conn, host_id, &mut chain, &seconds)?;
+        insert(conn, host_id, &mut chain, &seconds, &mut tallies)?;
         chain.save(conn)?;
         if let Some(damage) = self.lines.iter().find_map(|line| line.damage.as_ref()) {
             of_damage(conn, &chain, damage)?.map_or(Ok(()), |found| chain.raise(conn, host_id, &found))?;
         }
         breaks.0.iter().try_for_each(|found| chain.raise(conn, host_id, found))?;
+        tallies.store(conn, host_id)?;
         Ok(Receipt { stored: (new.len() + seconds.len()) as u64, ..receipt })
     }
 
@@ -224,9 +226,15 @@ impl<'a> Checked<'a> {
     }
 }
 
-fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Result<()> {
+fn insert<'a>(
+    conn: &mut Conn,
+    host_id: i64,
+    chain: &mut Chain,
+    new: &[New<'a>],
+    tallies: &mut Tallies<'a>,
+) -> Result<()> {
     let Some(first_seq) = new.iter().map(|new| new.record.seq).min() else { return Ok(()) };
-    let (now, mut tallies, mut rows) = (Moment::now(), Tallies::default(), Vec::with_capacity(new.len()));
+    let (now, mut rows) = (Moment::now(), Vec::with_capacity(new.len()));
     for New { record, .. } in new.iter().filter(|new| !new.has_content && new.record.content_hash.is_some()) {
         chain.note_without_content(record.seq);
     }
@@ -274,6 +282,5 @@ fn insert(conn: &mut Conn, host_id: i64, chain: &mut Chain, new: &[New]) -> Resu
     last_call.map_or(Ok(()), |time| activity::note_tool_call(conn, host_id, time))?;
     timeline.report(conn, host_id, "records")?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
-    alerts::raise(conn, host_id, raised)?;
-    tallies.store(conn, host_id)
+    alerts::raise(conn, host_id, raised)
 }

@@ -32,7 +32,7 @@ fn json_of_very_many_values_is_refused_unparsed() {
     let (host, client) = (Host::enroll(&server, "laptop"), server.bearing(&server.hook_host("cloud")[0]));
     let call = |input: &str| {
         format!(
-            r#"{{"hook_event_name": "PreToolUse", "cwd": "/app", "tool_name": "mcp__a__b", "tool_input": {{"∀": {input}}}}}"#
+            r#"{{"hook_event_name": "PreToolUse", "cwd": "/app", "∀": 0, "tool_name": "mcp__a__b", "tool_input": {{"content": {input}}}}}"#
         )
     };
     let in_utf16: Vec<u8> =
@@ -51,6 +51,8 @@ fn json_of_very_many_values_is_refused_unparsed() {
     assert_eq!(post_zipped(&host.telemetry, "/v1/logs", captured.to_string().as_bytes()).0, 200);
     assert_eq!(post_zipped(&server.admin(), "/api/v1/lint", list("0", 1_000_000).as_bytes()).0, 413);
 
+    assert_eq!(post_zipped(&server.admin(), "/api/v1/replay", format!("a = {}", list("0", 3 << 20)).as_bytes()).0, 413);
+
     let (mut chain, mut large) = (Chain::new(), decision("large", Verdict::Deny));
     let content = format!(r#"{{"payload": {}}}"#, call(&list("0", 7 << 20)));
     large.content = Some(serde_json::from_str(&content).unwrap());
@@ -59,4 +61,20 @@ fn json_of_very_many_values_is_refused_unparsed() {
     server.signed_in(&server.admin_token).get(&format!("/decisions/{id}")).ok();
     let peak = server.peak_megabytes().unwrap();
     assert!(peak < MAX_MEGABYTES, "{peak} MB");
+}
+
+#[test]
+fn the_hook_takes_apart_no_more_than_a_command_line_can_hold() {
+    let database = Database::sqlite();
+    let server = Server::start(&database, &[]);
+    let client = server.bearing(&server.hook_host("cloud")[0]);
+    let is_refused = |tool: &str, input| {
+        let event = json!({ "hook_event_name": "PreToolUse", "cwd": "/app", "tool_name": tool, "tool_input": input });
+        post_zipped(&client, "/hook/PreToolUse", event.to_string().as_bytes()).1.contains("limit of 128 KiB")
+    };
+    let (command, path) = ("a;".repeat(70_000), "/a".repeat(70_000));
+    assert!(is_refused("Bash", json!({ "command": command })) && is_refused("Read", json!({ "file_path": path })));
+    assert!(is_refused("mcp__a__run", json!({ "steps": [{ "command": command }] })));
+    assert!(!is_refused("Write", json!({ "file_path": "/app/a.txt", "content": command })));
+    assert!(!is_refused("mcp__files__write", json!({ "path": "a.txt", "content": command })));
 }

@@ -63,12 +63,14 @@ fn schemathesis_finds_no_answer_that_differs_from_the_description() {
     let by_route = populate(&server)
         .map(|(paths, token)| format!("[[operations]]\ninclude-path-regex = '{paths}'\n{}", headers(&token)));
     // These go in the last table, which is the hook's. It answers 200 to a bad request too.
-    let hook = "checks.negative_data_rejection.enabled = false\nchecks.ignored_auth.enabled = false\n";
+    let hook = ["negative_data_rejection", "ignored_auth", "missing_required_header"]
+        .map(|check| format!("checks.{check}.enabled = false\n"))
+        .concat();
     // A schema cannot say that a bundle must be signed, or that a group must exist.
     let checks = "checks.positive_data_acceptance.enabled = false\n";
     fs::write(
         folder.path().join("schemathesis.toml"),
-        headers(&server.admin_token) + checks + &by_route.concat() + hook,
+        headers(&server.admin_token) + checks + &by_route.concat() + &hook,
     )
     .unwrap();
     // It would otherwise revoke the tokens that it runs with.
@@ -88,6 +90,9 @@ fn schemathesis_finds_no_answer_that_differs_from_the_description() {
         "all",
         "--no-color",
     ]);
+    // The server would send alerts to whatever address was made up.
+    command.args(["--exclude-name", "POST /api/v1/destinations"]);
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    println!("{}", String::from_utf8_lossy(&output.stdout));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

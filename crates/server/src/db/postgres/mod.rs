@@ -117,8 +117,9 @@ impl Driver for Session {
     fn insert(&mut self, target: &str, width: usize, cells: &[Param], on_conflict: &str) -> Result<()> {
         let columns: Vec<_> = (0..width).map(|index| column(cells.iter().skip(index).step_by(width))).collect();
         let arrays: Vec<_> = columns.iter().map(|(array, kind)| (array.as_ref(), kind.clone())).collect();
-        let marks = (1..=width).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ");
-        let sql = format!("INSERT INTO {target} SELECT * FROM unnest({marks}) {on_conflict}");
+        // In the select list, the arrays are read in step. After FROM, each would first be copied into a table.
+        let marks = (1..=width).map(|number| format!("unnest(${number})")).collect::<Vec<_>>().join(", ");
+        let sql = format!("INSERT INTO {target} SELECT {marks} {on_conflict}");
         self.wait(async |client| client.execute_typed(&sql, &arrays).await).map(drop)
     }
 
