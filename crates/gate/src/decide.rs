@@ -55,8 +55,8 @@ fn try_to_decide<'p>(request: &Request<'_>, policy: &'p Policy, context: &Contex
     replaced::check(request, policy, context, &judgement, &scrubber, &mut outcome)?;
     reminders::end_turn(request, context, &mut outcome);
     output::govern(request, policy, context, &judgement.actions, &mut outcome)?;
-    grants::settle(request, policy, context, &judgement, lifted, &mut outcome)?;
     unattended::explain(context, &judgement, &mut outcome);
+    grants::settle(request, policy, context, &judgement, lifted, &mut outcome)?;
     crate::history::advance(request, policy, context, &judgement, &mut outcome)?;
     reminders::exchange(request, context, &mut outcome);
     Ok(Outcome { judgement: Some(judgement), ..outcome })

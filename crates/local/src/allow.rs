@@ -87,7 +87,9 @@ pub fn make(machine: &Machine, record: &Record, term: Term, reason: Option<&str>
     // The record comes first, so that no grant is ever in force without one.
     let why = grant.reason.as_ref().map(|reason| format!("; reason: {reason}")).unwrap_or_default();
     note(machine, id, Some(&grant), format!("grant {id} made {lasts}: lifts {}{why}", grant.rules()))?;
-    files.save(&grant).with_context(|| format!("the grant could not be written to {}", files.path(id).display()))?;
+    files
+        .save(&grant)
+        .with_context(|| format!("the grant could not be written to {}", files.path(&grant).display()))?;
     Ok(grant)
 }
 
@@ -96,19 +98,24 @@ pub fn revoke(machine: &Machine, id: &str) -> anyhow::Result<RecordId> {
     ensure_not_an_agent()?;
     let (files, id) = (GrantFiles::new(machine), id.trim());
     let named = files.read()?.into_iter().filter_map(|(path, grant)| {
-        let name = path.file_stem()?.to_str().filter(|name| !id.is_empty() && name.starts_with(id))?;
-        Some((name.parse::<RecordId>().ok()?, grant.ok()))
+        let name = path.file_prefix()?.to_str().filter(|name| !id.is_empty() && name.starts_with(id))?;
+        Some((name.parse::<RecordId>().ok()?, path, grant.ok()))
     });
-    match named.collect::<Vec<_>>().as_slice() {
-        [] => bail!("there is no grant `{}`; `hookgate allow --list` shows them", printable(id)),
-        [(id, grant)] => {
-            files.remove(&files.path(*id))?;
-            note(machine, *id, grant.as_ref(), format!("grant {id} revoked"))
-                .context("the grant is revoked, but not recorded")?;
-            Ok(*id)
-        }
-        _ => bail!("several grants start with `{}`; give more digits", printable(id)),
+    let named: Vec<_> = named.collect();
+    let Some(&(whole_id, ..)) = named.first() else {
+        bail!("there is no grant `{}`; `hookgate allow --list` shows them", printable(id));
+    };
+    ensure!(
+        named.iter().all(|(other, ..)| *other == whole_id),
+        "several grants start with `{}`; give more digits",
+        printable(id)
+    );
+    for (_, path, grant) in named {
+        files.remove(&path)?;
+        note(machine, whole_id, grant.as_ref(), format!("grant {whole_id} revoked"))
+            .context("the grant is revoked, but not recorded")?;
     }
+    Ok(whole_id)
 }
 
 fn note(machine: &Machine, id: RecordId, grant: Option<&Grant>, message: String) -> anyhow::Result<()> {

@@ -147,7 +147,7 @@ impl<'a> RefusedCall<'a> {
             note(NoteKind::Answer, format!("request {number} {}", progress.answer()))?;
         }
         let Some(terms) = terms else { return Ok(progress.state) };
-        let is_spent = files.grants().iter().any(|grant| grant.id == terms.id && grant.spent_by.is_some());
+        let is_spent = files.grants().iter().any(|grant| grant.approval == progress.grant && grant.spent_by.is_some());
         if is_spent || records.iter().any(|record| record.note.is_none()) {
             return Ok(State::Used);
         }
@@ -169,7 +169,7 @@ impl<'a> RefusedCall<'a> {
         };
         files
             .save(&grant)
-            .with_context(|| format!("the grant could not be written to {}", files.path(grant.id).display()))?;
+            .with_context(|| format!("the grant could not be written to {}", files.path(&grant).display()))?;
         Ok(progress.state)
     }
 

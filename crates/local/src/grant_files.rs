@@ -40,8 +40,10 @@ impl<'a> GrantFiles<'a> {
         self.machine.state_dir.join("grants")
     }
 
-    pub fn path(&self, id: RecordId) -> PathBuf {
-        self.folder().join(format!("{id}.{EXTENSION}"))
+    /// One record can have both a grant of the user's own and an approval.
+    pub fn path(&self, grant: &Grant) -> PathBuf {
+        let kind = if grant.approval.is_some() { ".approval" } else { "" };
+        self.folder().join(format!("{}{kind}.{EXTENSION}", grant.id))
     }
 
     pub(crate) fn lock(&self) -> io::Result<()> {
@@ -63,7 +65,7 @@ impl<'a> GrantFiles<'a> {
         let read = |path: &Path| {
             let grant: Grant = serde_json::from_slice(&fs::read(path)?)?;
             // A copy under another name would never be marked as spent.
-            if self.path(grant.id) == path { Ok(grant) } else { Err(io::Error::other("it has another grant's id")) }
+            if self.path(&grant) == path { Ok(grant) } else { Err(io::Error::other("it has another grant's id")) }
         };
         Ok(paths.map(|path| (read(&path), path)).map(|(grant, path)| (path, grant)).collect())
     }
@@ -72,7 +74,7 @@ impl<'a> GrantFiles<'a> {
     pub fn save(&self, grant: &Grant) -> io::Result<()> {
         create_private_dir(&self.folder())?;
         self.lock()?;
-        write_atomic(&self.path(grant.id), &serde_json::to_vec(grant)?, Readers::Owner)?;
+        write_atomic(&self.path(grant), &serde_json::to_vec(grant)?, Readers::Owner)?;
         sync_dir(&self.folder())
     }
 

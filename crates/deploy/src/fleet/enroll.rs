@@ -69,6 +69,7 @@ pub fn enroll(
     // An earlier enrolment may have had an authority that this one has not.
     root.remove_if_there(trust::CLIENT_AUTHORITIES.as_ref())?;
     membership.client_files()?.iter().try_for_each(|file| file.write_shared(root))?;
+    super::request::renew_access_file(root, &membership)?;
     Ok(EnrollReport { enrolled, notes })
 }
 

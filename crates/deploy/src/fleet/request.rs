@@ -19,6 +19,7 @@ use serde::de::DeserializeOwned;
 
 use super::client::{Client, Unavailable, parsed};
 use super::membership::Membership;
+use crate::places::Root;
 use crate::support_file::SupportFile;
 
 /// Short, so that an answer given just after a restart of the server is not late.
@@ -31,15 +32,21 @@ pub(super) fn access_path() -> PathBuf {
 
 /// Only a policy that names a granting key needs the file. Its token is the one that every account can read already.
 pub(super) fn access_file(membership: &Membership, policy: Option<&Policy>) -> anyhow::Result<Option<SupportFile>> {
-    if policy.is_none_or(|policy| policy.base().approval_keys().next().is_none()) {
-        return Ok(None);
-    }
+    policy.and_then(|policy| policy.base().approval_keys().next()).map(|_| file_for(membership)).transpose()
+}
+
+/// After a new enrolment, an earlier one's token must not stay, or be taken for drift.
+pub(super) fn renew_access_file(root: &Root, membership: &Membership) -> anyhow::Result<()> {
+    if root.locate(&access_path())?.exists() { file_for(membership)?.write_shared(root) } else { Ok(()) }
+}
+
+fn file_for(membership: &Membership) -> anyhow::Result<SupportFile> {
     let access = Access {
         server: membership.server.clone(),
         token: membership.telemetry_token.clone(),
         authorities: super::trust::for_everyone(membership)?,
     };
-    Ok(Some(SupportFile { path: access_path(), bytes: serde_json::to_vec_pretty(&access)?, is_program: false }))
+    Ok(SupportFile { path: access_path(), bytes: serde_json::to_vec_pretty(&access)?, is_program: false })
 }
 
 /// What there is to tell the person who waits.

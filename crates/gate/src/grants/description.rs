@@ -16,6 +16,8 @@ use crate::{Context, Judgement};
 
 /// Keys of a shell call that change nothing of what runs, and that a model words anew on each try.
 const INCIDENTAL_KEYS: [&str; 4] = ["description", "justification", "timeout", "timeout_ms"];
+/// What a patch does to a file stands beside the input.
+const PATCH_KEYS: [&str; 2] = ["patch_action", "hunks"];
 const MAX_ACTIONS_LISTED: usize = 200;
 
 /// `objections` are those that have approvers.
@@ -70,9 +72,31 @@ pub(super) fn describe(
     }
 }
 
-/// Each field as text, by its name. A value that is no string is written as JSON, and its name says so.
+/// Each field as text, by its name. One call of some clients stands for several, such as a patch of two files.
 fn input(request: &Request<'_>) -> Vec<(String, String)> {
-    let mut input = request.input.clone();
+    let first = request.payload.fields();
+    let others = first.get("other_calls").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_object);
+    let mut all = Vec::new();
+    for (number, call) in [first].into_iter().chain(others).take(request.call_count()).enumerate() {
+        let (tool, input) = request.call(number);
+        let of_patch = PATCH_KEYS.into_iter().filter_map(|key| Some(as_text((key.to_owned(), call.get(key)?.clone()))));
+        let part = (request.call_count() > 1).then(|| format!("part {}, {}: ", number + 1, tool.unwrap_or_default()));
+        let named = |(key, text): (String, String)| (part.clone().unwrap_or_default() + &key, text);
+        all.extend(fields(request, tool, input).chain(of_patch).map(named));
+    }
+    all
+}
+
+/// A value that is no string is written as JSON, and its name says so.
+fn as_text((key, value): (String, Value)) -> (String, String) {
+    match value {
+        Value::String(text) => (key, text),
+        other => (format!("JSON of {key}"), format!("{other:#}")),
+    }
+}
+
+fn fields(request: &Request<'_>, tool: Option<&str>, input: &Value) -> impl Iterator<Item = (String, String)> {
+    let mut input = input.clone();
     input.sort_all_objects();
     let fields = match input {
         Value::Object(fields) => fields.into_iter().collect(),
@@ -80,16 +104,12 @@ fn input(request: &Request<'_>) -> Vec<(String, String)> {
         other => vec![("input".to_owned(), other)],
     };
     // The client fills in the defaults of its own tools between two events of a call.
-    let is_built_in = request.tool.is_some_and(|tool| request.agent.tool(tool).is_some());
+    let is_built_in = tool.is_some_and(|tool| request.agent.tool(tool).is_some());
     let is_incidental = |(key, value): &(String, Value)| {
         matches!(value, Value::Null | Value::Bool(false))
             || (request.command().is_some() && INCIDENTAL_KEYS.contains(&key.as_str()))
     };
-    let text = |(key, value)| match value {
-        Value::String(text) => (key, text),
-        other => (format!("JSON of {key}"), format!("{other:#}")),
-    };
-    fields.into_iter().filter(|field| !(is_built_in && is_incidental(field))).map(text).collect()
+    fields.into_iter().filter(move |field| !(is_built_in && is_incidental(field))).map(as_text)
 }
 
 /// Where each program would act, and the facts that the rules asked about.

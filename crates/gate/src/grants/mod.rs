@@ -196,7 +196,7 @@ pub(crate) fn settle(
     let is_repeat = request.event == Event::PermissionRequest && !outcome.is_denied();
     for Used { grant, terms, lifted } in used {
         if !outcome.is_denied() {
-            outcome.entry.grants.push(grant.id);
+            outcome.entry.grants.extend((!outcome.entry.grants.contains(&grant.id)).then_some(grant.id));
             outcome.entry.approval = terms.as_ref().map(|terms| terms.id).or(outcome.entry.approval);
             let notice = || notice::used(grant.id, &grant::rule_names(&lifted), terms.as_ref());
             outcome.answer.notices.extend((!is_repeat).then(notice));

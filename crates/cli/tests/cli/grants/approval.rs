@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::ops::Deref;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hookgate_fleet::SecretKey;
 use hookgate_fleet::approval::{Call, Terms};
@@ -87,7 +87,7 @@ impl Enrolled {
             spent_by: None,
             approval,
         };
-        self.scratch.write(&format!("state/grants/{id}.json"), serde_json::to_vec(&grant).unwrap())
+        self.scratch.write(&format!("state/grants/{id}.approval.json"), serde_json::to_vec(&grant).unwrap())
     }
 
     pub fn approve(&self, command: &str) -> PathBuf {
@@ -101,7 +101,7 @@ impl Enrolled {
     }
 }
 
-fn edit(file: &PathBuf, change: impl FnOnce(&mut Value)) {
+fn edit(file: &Path, change: impl FnOnce(&mut Value)) {
     let mut grant = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     change(&mut grant);
     fs::write(file, grant.to_string()).unwrap();
@@ -118,7 +118,10 @@ fn the_refusal_names_request_to_the_model_and_the_user_and_allow_cannot_lift_it(
     assert!(stderr(&machine.allow_last(&["--once", "--reason", "x"]).failure()).contains("hookgate request"));
 
     // A grant that the user writes by hand, with the right fingerprints.
-    edit(&machine.approve("deploy"), |grant| (grant["approval"], grant["reason"]) = (Value::Null, "x".into()));
+    let file = machine.approve("deploy");
+    edit(&file, |grant| (grant["approval"], grant["reason"]) = (Value::Null, "x".into()));
+    fs::rename(&file, file.with_extension("").with_extension("json")).unwrap();
+    assert_eq!(machine.json(&["allow", "--list"]).as_array().unwrap().len(), 1);
     assert_eq!(machine.verdict_on("deploy"), "deny");
 }
 
@@ -175,7 +178,7 @@ fn a_copy_that_is_put_back_or_renamed_or_made_lasting_gives_no_second_use() {
     });
     assert_eq!(machine.verdict(&next), "deny");
 
-    let renamed = machine.scratch.write("state/grants/0123456789abcdef.json", &copy);
+    let renamed = machine.scratch.write("state/grants/0123456789abcdef.approval.json", &copy);
     edit(&renamed, |grant| grant["id"] = "0123456789abcdef".into());
     assert!(machine.refused_with("deploy").contains("0123456789abcdef was altered"));
 }
@@ -218,10 +221,13 @@ fn an_approval_lifts_no_other_rule_and_is_kept_while_one_stands() {
     assert!(!machine.refused_with("deploy; wipe").contains("hookgate request"));
 
     machine.approve("deploy; tag");
+    let id = machine.last_id();
     let answered = machine.send(&machine.bash("deploy; tag"));
     assert!(notice(&answered).contains("hookgate allow") && !notice(&answered).contains("hookgate request"));
-    machine.allow_last(&["--once", "--reason", "x"]).success();
+    machine.stdout(&["allow", &id, "--once", "--reason", "x"]);
     assert_eq!([machine.verdict_on("deploy; tag"), machine.verdict_on("deploy; tag")], ["allow", "deny"]);
+    machine.stdout(&["allow", "--revoke", &id]);
+    assert!(!machine.scratch.path(&format!("state/grants/{id}.approval.json")).exists());
 }
 
 #[test]

@@ -110,3 +110,19 @@ fn every_argument_of_another_tool_is_shown_whole() {
     let fields: Vec<_> = call.input.iter().map(|field| format!("{}: {}", field.name, shown(field))).collect();
     assert_eq!(fields, ["description: x", "JSON of dry_run: false", "JSON of rows: [\n  1\n]", "text: two words"]);
 }
+
+#[test]
+fn every_file_of_a_patch_is_shown() {
+    let machine = Enrolled::new(&rule("w", "deny", &format!("path = '**/prod.yaml'\n{NEEDS_OPS}")));
+    let patch = "*** Begin Patch\n*** Add File: prod.yaml\n+one\n*** Add File: b.txt\n+two\n*** Delete File: c.txt\n*** End Patch";
+    let mut call = machine.call("apply_patch", json!({ "command": patch }));
+    call["turn_id"] = "1".into();
+    machine.hook(&call).args(["PreToolUse", "--agent", "codex"]).assert().success();
+    let input = described_last(&machine).input;
+    let fields: Vec<_> = input.iter().map(|field| format!("{}={}", field.name, shown(field))).collect();
+    for expected in
+        ["part 1, Write: content=one\n", "part 2, Write: content=two\n", "part 3, Edit: patch_action=delete"]
+    {
+        assert!(fields.iter().any(|field| field == expected), "{fields:?}");
+    }
+}
