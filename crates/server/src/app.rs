@@ -1,10 +1,13 @@
 //! What all handlers share.
 
+use hookgate_fleet::SecretKey;
+
 use crate::config::Options;
 use crate::db::Db;
 use crate::hook::{Policies, Reminders};
 use crate::http::{Lanes, RateLimits};
 use crate::metrics::Metrics;
+use crate::requests::Waiters;
 use crate::sign_on::Provider;
 use crate::telemetry::forward::Forwarder;
 
@@ -18,10 +21,19 @@ pub struct App {
     pub policies: Policies,
     pub reminders: Reminders,
     pub provider: Option<Provider>,
+    pub grant_key: SecretKey,
+    pub waiters: Waiters,
 }
 
 impl App {
-    pub fn new(db: Db, options: Options, provider: Option<Provider>, metrics: Metrics, forwarder: Forwarder) -> Self {
+    pub fn new(
+        db: Db,
+        options: Options,
+        provider: Option<Provider>,
+        metrics: Metrics,
+        forwarder: Forwarder,
+        grant_key: SecretKey,
+    ) -> Self {
         Self {
             db,
             provider,
@@ -32,6 +44,8 @@ impl App {
             forwarder,
             policies: Policies::default(),
             reminders: Reminders::default(),
+            grant_key,
+            waiters: Waiters::default(),
         }
     }
 }

@@ -65,6 +65,9 @@ pub struct Options {
     /// State that a proxy in front ends TLS and sets X-Forwarded-For
     #[arg(long)]
     pub behind_proxy: bool,
+    /// Sign approvals with this key from `hookgate policy keygen` [default: one that is kept in the database]
+    #[arg(long, value_name = "FILE")]
+    pub grant_key: Option<PathBuf>,
     /// Delete records and telemetry this long after they arrive [default: keep them]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub retain: Option<Duration>,

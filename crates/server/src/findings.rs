@@ -36,6 +36,10 @@ pub enum Kind {
     LedgerUnreadable,
     /// A host that was revoked came back, or a token that a later enrolment replaced was used.
     Revoked,
+    /// An approval for one call let a second one through.
+    GrantReused,
+    /// A call was let through by an approval that this server did not give.
+    GrantForged,
 }
 
 impl Kind {
@@ -53,6 +57,8 @@ impl Kind {
             Self::BundleRefused => "bundle-refused",
             Self::LedgerUnreadable => "ledger-unreadable",
             Self::Revoked => "revoked",
+            Self::GrantReused => "grant-reused",
+            Self::GrantForged => "grant-forged",
         }
     }
 }

@@ -49,6 +49,7 @@ mod people;
 mod principals;
 mod reconcile;
 mod reports;
+mod requests;
 mod selection;
 mod sessions;
 mod sign_on;
@@ -96,6 +97,7 @@ fn serve(options: Options) -> Result<()> {
     let forwarder = Forwarder::start(&options.forward, &metrics.forwarded_exports)?;
     let db = options.storage.open()?;
     db.write(health::trials::note_new_bundles)?;
+    let grant_key = requests::grant_key::load(&db, options.grant_key.as_deref())?;
     if let Some(first) = db.write(credentials::issue_first).map_err(|failure| anyhow!(failure.message))?
         && let Err(cause) = writeln!(io::stdout(), "admin token, shown only this once: {}", first.token)
     {
@@ -104,5 +106,5 @@ fn serve(options: Options) -> Result<()> {
     if options.keep_content.is_some() {
         warn!("advisory: prompts and tool arguments in telemetry are kept; redaction can miss a secret");
     }
-    listener.serve(App::new(db, options, provider, metrics, forwarder))
+    listener.serve(App::new(db, options, provider, metrics, forwarder, grant_key))
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::admin_ledger;
+use crate::caller::CallerId;
 use crate::db::{Conditions, Conn, clip_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
@@ -48,6 +49,11 @@ impl Row {
     }
 }
 
+/// What the admin ledger calls a person.
+pub fn actor(id: i64, name: &str) -> String {
+    format!("{name} ({})", CallerId::Person(id))
+}
+
 impl Person {
     /// Why they may not come in, if so.
     pub fn check_admitted(&self) -> Result<(), Failure> {
@@ -88,12 +94,13 @@ pub fn list(conn: &mut Conn, roles: RoleMap<'_>, name: Option<&str>, paging: Pag
     Ok(paging.page(people.collect::<Result<_>>()?, |person| person.id))
 }
 
-/// Ends their sessions, and every token that they made. Enabling them again brings none of those back.
+/// Ends their sessions, their terminals, and every token that they made. Enabling them again brings none of those back.
 pub fn disable(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
     let now = params![id, Moment::now()];
     let sql = "UPDATE principals SET disabled = $2 WHERE id = $1 AND disabled IS NULL RETURNING name";
     let name: String = conn.first(sql, &now)?.ok_or_else(|| Failure::not_found("person who is enabled"))?;
     conn.execute("DELETE FROM sessions WHERE person_id = $1", &params![id])?;
+    conn.execute("DELETE FROM terminals WHERE person_id = $1", &params![id])?;
     conn.execute("UPDATE credentials SET revoked = $2 WHERE person_id = $1 AND revoked IS NULL", &now)?;
     Ok(admin_ledger::record(conn, actor, "person.disable", &format!("person {id}, {name}"))?)
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::config::Options;
 use crate::db::{Conn, Db, Hold, Lock, params};
 use crate::moment::{DAY, Moment};
-use crate::{admin_ledger, health, hosts, reconcile, reports};
+use crate::{admin_ledger, health, hosts, reconcile, reports, requests};
 
 /// Rows removed in one transaction, so that uploads get their turn in between.
 const CHUNK: i64 = 5000;
@@ -28,6 +28,7 @@ pub fn run(db: &Db, options: &Options) -> Result<()> {
         conn.execute("DELETE FROM histories WHERE expires < $1", &params![now])?;
         conn.execute("DELETE FROM telemetry_marks WHERE expires < $1", &params![now])
     })?;
+    db.write(requests::expire)?;
     in_turn(db, |conn| reports::find_silent(conn, options.silent_after))?;
     in_turn(db, health::activity::find_missing_telemetry)?;
     let overdue = now.minus(options.upload_grace);
@@ -46,6 +47,7 @@ fn in_turn<T>(db: &Db, work: impl FnOnce(&mut Conn) -> Result<T>) -> Result<T> {
 fn apply_retention(db: &Db, cutoff: Moment) -> Result<()> {
     remove_received_before(db, "calls", cutoff, None)?;
     remove_received_before(db, "originals", cutoff, None)?;
+    in_turn(db, |conn| requests::remove_ended_before(conn, cutoff))?;
     remove_received_before(db, "records", cutoff, Some("retention"))?;
     in_turn(db, |conn| {
         let day = params![cutoff.floor(DAY)];

@@ -14,6 +14,7 @@ pub mod otlp;
 pub mod overview;
 pub mod people;
 pub mod principals;
+pub mod requests;
 pub mod sync;
 pub mod telemetry;
 pub mod tokens;

@@ -14,6 +14,7 @@ const MIGRATIONS: &[(i64, &str)] = &[
     (7, include_str!("../../migrations/007.sql")),
     (9, include_str!("../../migrations/009.sql")),
     (10, include_str!("../../migrations/010.sql")),
+    (11, include_str!("../../migrations/011.sql")),
 ];
 
 pub fn apply(conn: &mut Conn) -> Result<()> {

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 /// The condition on the rows of `t`. `GROUPS` stands for the viewer's groups, and `hosts` is already limited to them.
 const OF_GROUP: &str = "t.host_group IN GROUPS";
 const OF_HOST: &str = "EXISTS (SELECT 1 FROM hosts WHERE hosts.id = t.host_id)";
+const OF_REQUEST: &str = "EXISTS (SELECT 1 FROM requests WHERE requests.id = t.request_id)";
 const NONE: &str = "1 = 0";
 
 /// Every table, each after those that its condition names. A test holds this list to the schema.
@@ -29,7 +30,14 @@ const TABLES: &[(&str, &str)] = &[
     ("histories", OF_HOST),
     ("identities", OF_HOST),
     ("records", OF_HOST),
+    ("requests", OF_HOST),
+    ("request_groups", OF_REQUEST),
+    ("request_refusals", OF_HOST),
+    ("request_steps", OF_REQUEST),
     ("telemetry_marks", OF_HOST),
+    ("account_people", NONE),
+    ("grant_key", NONE),
+    ("terminals", NONE),
     ("admin_acts", NONE),
     ("captures", NONE),
     ("credentials", NONE),

@@ -11,6 +11,7 @@ use crate::db::{Conn, optional_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::reconcile::{self, ReportedCall};
+use crate::requests::{self, Request};
 use crate::sessions;
 
 #[derive(Serialize, ToSchema)]
@@ -22,6 +23,8 @@ pub struct Story {
     pub steps: Vec<Step>,
     /// What telemetry saw of the call.
     pub telemetry: Option<ReportedCall>,
+    /// The request for approval that was made for the call, or that let it through.
+    pub requests: Vec<Request>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -58,10 +61,13 @@ pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
     let (call, session) = (tool_use_id.as_deref(), session.as_deref());
     let found = [vec![Found { id, bytes }], conn.all(sql, &params![host_id, call, session, id])?].concat();
     let session_id = sessions::find(conn, host_id, session)?;
-    let mut story = Story { host_id, session_id, host: String::new(), steps: Vec::new(), telemetry: None };
+    let mut story =
+        Story { host_id, session_id, host: String::new(), steps: Vec::new(), telemetry: None, requests: Vec::new() };
+    let mut ids = Vec::new();
     for stored in fetch(conn, &mut found.as_slice(), "ASC")? {
         let mut record = stored.record()?;
         let (missing_content, rewrites) = (stored.missing_content(&record), stored.rewrites);
+        ids.extend([record.id].into_iter().chain(record.entry.approval));
         let (checkpoint, content) = (record.checkpoint().to_string(), record.entry.content.take());
         let (time, received) = (record.time.into(), stored.received);
         let bundle = bundle_history::in_force(conn, host_id, stored.time, record.entry.policy_hash.as_deref())?;
@@ -79,7 +85,7 @@ pub fn story(conn: &mut Conn, id: i64) -> Result<Story, Failure> {
         story.host = stored.host;
     }
     let telemetry = call.map(|call| reconcile::of_call(conn, host_id, call, session)).transpose()?.flatten();
-    Ok(Story { telemetry, ..story })
+    Ok(Story { telemetry, requests: requests::of_records(conn, host_id, &ids)?, ..story })
 }
 
 /// What PreToolUse recorded of a tool call.

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use axum::http::Method;
+use hookgate_fleet::approval::MAX_CALL_BYTES;
 use hookgate_fleet::{MAX_BUNDLE_BYTES, wire};
 use utoipa_axum::routes;
 
@@ -35,6 +36,10 @@ fn for_machines() -> Vec<Route> {
         api(Telemetry, routes!(api::otlp::logs)).on(Surface::Otlp).bulk().taking(8 * MIB),
         api(Telemetry, routes!(api::otlp::metrics)).on(Surface::Otlp).bulk().taking(8 * MIB),
         api(Telemetry, routes!(api::otlp::traces)).on(Surface::Otlp).bulk().taking(8 * MIB),
+        api(Telemetry, routes!(api::requests::terminal)),
+        // The call is JSON inside a JSON string.
+        api(Telemetry, routes!(api::requests::create)).taking(3 * MAX_CALL_BYTES),
+        api(Telemetry, routes!(api::requests::wait)),
         api(Hook, routes!(hook::answer)).on(Surface::Hook).in_lane(Lane::Urgent).taking(16 * MIB),
     ]
 }
@@ -89,6 +94,10 @@ fn for_programs() -> Vec<Route> {
         api(Admin, routes!(api::alerts::test)),
         api(Admin, routes!(api::alerts::deliveries)),
         api(Admin, routes!(api::alerts::retry)),
+        // Approval
+        api(Viewer, routes!(api::requests::list)),
+        api(Admin, routes!(api::requests::show)),
+        api(Viewer, routes!(api::requests::grant_key)),
         // Administration
         api(Admin, routes!(api::tokens::list)),
         api(Admin, routes!(api::tokens::issue)),
@@ -153,6 +162,13 @@ pub fn for_browsers() -> Vec<Route> {
         form(Admin, "/alerts/{id}/remove", console::alerts::remove),
         form(Admin, "/alerts/{id}/test", console::alerts::test),
         form(Admin, "/alerts/deliveries/{id}/retry", console::alerts::retry),
+        // Approval. A request itself says who may see it and answer it.
+        page(Member, "/requests", console::requests::list),
+        page(Member, "/requests/{id}", console::requests::show),
+        form(Member, "/requests/{id}", console::requests::answer),
+        form(Member, "/requests/terminals/{id}/sign-out", console::requests::sign_out_terminal),
+        page(Member, "/terminals/{id}", console::requests::terminal),
+        form(Member, "/terminals/{id}", console::requests::confirm_terminal),
         // Administration
         page(Viewer, "/admin", console::admin::show).fleet_wide(),
         page(Admin, "/sign-on", console::principals::list),

@@ -282,5 +282,6 @@ fn insert<'a>(
     last_call.map_or(Ok(()), |time| activity::note_tool_call(conn, host_id, time))?;
     timeline.report(conn, host_id, "records")?;
     reconcile::reconsider(conn, host_id, chain.id, first_seq.cast_signed())?;
+    crate::requests::uses::note(conn, host_id, &chain.account, new.iter().map(|new| new.record))?;
     alerts::raise(conn, host_id, raised)
 }

@@ -57,7 +57,7 @@ fn each_route_takes_its_own_role_and_no_other(database: &Database) {
         assert_eq!(status(viewer.clone()), 401, "{path} took a cookie");
         for (held, token) in &tokens {
             let (status, fits) = (status(server.bearing(token)), *held == role || (*held, role) == ("admin", "viewer"));
-            let refusal = if role == "telemetry" { 401 } else { 403 };
+            let refusal = if path.starts_with("/v1/") { 401 } else { 403 };
             assert!(
                 if fits { ![401, 403, 503].contains(&status) } else { status == refusal },
                 "{held} on {method} {path}: {status}"

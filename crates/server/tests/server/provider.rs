@@ -42,10 +42,13 @@ impl Provider {
         Self { process, issuer: issuer.expect("the provider did not start"), address, folder }
     }
 
-    /// Starts the one server that the provider knows. `roles` are those of `--oidc-role`.
+    /// Starts the one server that the provider knows, or with `--listen` a replica of it. `roles` are those of `--oidc-role`.
     pub fn server(&self, database: &Database, roles: &[&str], options: &[&str]) -> Server {
         let (public_url, secret) = (format!("http://{}/", self.address), self.folder.path().join("secret"));
-        let mut all = vec!["--listen", &self.address, "--public-url", &public_url, "--oidc-issuer", &self.issuer];
+        let mut all = vec!["--public-url", &public_url, "--oidc-issuer", &self.issuer];
+        if !options.contains(&"--listen") {
+            all.extend(["--listen", &self.address]);
+        }
         all.extend(["--oidc-client-id", "hookgate", "--oidc-client-secret-file", secret.to_str().unwrap()]);
         all.extend(roles.iter().flat_map(|role| ["--oidc-role", role]).chain(options.iter().copied()));
         Server::start(database, &all)
@@ -115,9 +118,9 @@ impl Server {
 }
 
 impl Caller {
-    /// Sends a form of the console as a signed-in person.
+    /// Sends a form of the console as whoever is signed in.
     pub fn submit(&self, path: &str, fields: &str) -> Reply {
-        let page = self.get("/account").ok().text;
+        let page = self.get("/requests").ok().text;
         let token = page.split("name=\"form_token\" value=\"").nth(1).unwrap().split('"').next().unwrap();
         self.post(path, format!("form_token={token}&{fields}"))
     }

@@ -1,0 +1,138 @@
+//! Ending a request: approved, refused, withdrawn or expired.
+
+use anyhow::{Context, Result};
+use axum::http::StatusCode;
+use hookgate_fleet::SecretKey;
+use hookgate_fleet::approval::Terms;
+use hookgate_fleet::approval::wire::{MAX_REASON_BYTES, State};
+use serde::Deserialize;
+
+use super::steps::NewStep;
+use super::{GRANT_LIFE, Request, approver_groups, get};
+use crate::db::{Conn, Hold, Lock, params};
+use crate::failure::Failure;
+use crate::moment::Moment;
+use crate::principals::Person;
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Answer {
+    Approve,
+    Refuse,
+    Withdraw,
+}
+
+/// `None` if the person may approve the request, should it be pending.
+pub fn why_not_approve(conn: &mut Conn, request: &Request, person: &Person) -> Result<Option<String>> {
+    // By name too: a person gets a new id when the provider is changed, or their account there is made anew.
+    let sql = "SELECT EXISTS (SELECT 1 FROM account_people a JOIN principals p ON p.id = a.person_id
+        WHERE a.host_id = $1 AND a.account = $2 AND (p.id = $3 OR LOWER(p.name) = LOWER($4)))";
+    let shares_account: bool = conn.one(sql, &params![request.host_id, &request.account, person.id, &person.name])?;
+    let groups = request.waiting_for.join(" or ");
+    Ok(if request.person_id == person.id {
+        Some("Nobody approves their own request.".to_owned())
+    } else if shares_account {
+        Some(format!(
+            "You have signed in for {} on {} yourself, so another person has to answer.",
+            request.account, request.host
+        ))
+    } else if !request.waiting_for.iter().any(|group| approver_groups(person).contains(group)) {
+        Some(format!("It waits for a person who has the role approver and is in {groups}."))
+    } else {
+        None
+    })
+}
+
+pub fn answer(
+    conn: &mut Conn,
+    key: &SecretKey,
+    id: i64,
+    person: &Person,
+    answer: Answer,
+    note: Option<&str>,
+) -> Result<(), Failure> {
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let request = Some(get(conn, id)?).filter(|request| request.concerns(person));
+    let request = request.ok_or_else(|| Failure::not_found("request for you to answer"))?;
+    let state = match answer {
+        Answer::Approve => State::Approved,
+        Answer::Refuse => State::Refused,
+        Answer::Withdraw => State::Withdrawn,
+    };
+    // A second click, or a reload.
+    if request.steps.iter().any(|step| step.person_id == Some(person.id) && step.step == state.name()) {
+        return Ok(());
+    }
+    if request.state != State::Pending {
+        return Err(Failure::conflict(format!("the request is no longer pending: it is {}", request.state.name())));
+    }
+    let obstacle = match answer {
+        Answer::Withdraw => (request.person_id != person.id).then(|| "Only the requester can withdraw it.".to_owned()),
+        Answer::Approve | Answer::Refuse => why_not_approve(conn, &request, person)?,
+    };
+    if let Some(obstacle) = obstacle {
+        return Err(Failure::new(StatusCode::FORBIDDEN, obstacle));
+    }
+    let note = note.map(str::trim).filter(|note| !note.is_empty());
+    if note.is_some_and(|note| note.len() > MAX_REASON_BYTES) {
+        return Err(Failure::bad_request(format!("a note is limited to {MAX_REASON_BYTES} bytes")));
+    }
+    let step = NewStep::by(person, state.name(), note);
+    if answer == Answer::Approve { approve(conn, key, &request, person, step) } else { Ok(end(conn, id, state, step)?) }
+}
+
+/// Approves for each of the person's groups. The last group's approval signs the grant.
+fn approve(
+    conn: &mut Conn,
+    key: &SecretKey,
+    request: &Request,
+    person: &Person,
+    step: NewStep<'_>,
+) -> Result<(), Failure> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM principals WHERE id = $1 AND disabled IS NULL)";
+    if !conn.one::<bool>(sql, &params![request.person_id])? {
+        return Err(Failure::conflict(format!("{} has been disabled since making the request", request.requester)));
+    }
+    let (own, others): (Vec<_>, Vec<_>) =
+        request.waiting_for.iter().map(String::as_str).partition(|group| person.groups.iter().any(|own| own == group));
+    let now = Moment::now();
+    for group in &own {
+        let sql = "UPDATE request_groups SET approved = $3 WHERE request_id = $1 AND name = $2";
+        conn.execute(sql, &params![request.id, *group, now])?;
+    }
+    if !others.is_empty() {
+        return Ok(step.record(conn, request.id, &format!(" for {} only", own.join(" and ")))?);
+    }
+    let (call, digest) = super::call(conn, request.id)?;
+    let terms = Terms {
+        id: request.grant_id,
+        host: conn.one("SELECT host_digest FROM requests WHERE id = $1", &params![request.id])?,
+        account: call.account.clone(),
+        policy: call.policy.clone(),
+        rules: call.rules().into_iter().map(str::to_owned).collect(),
+        call: digest,
+        issued: now.timestamp(),
+        expires: now.plus(GRANT_LIFE).timestamp(),
+        requester: request.requester.clone(),
+        approvers: request.answered_by.iter().chain([&person.name]).cloned().collect(),
+    };
+    let signed = terms.sign(key).and_then(|signed| serde_json::to_string(&signed)).context("cannot write the grant")?;
+    let sql = "UPDATE requests SET signed_grant = $2, expires = $3 WHERE id = $1";
+    conn.execute(sql, &params![request.id, signed, now.plus(GRANT_LIFE)])?;
+    Ok(end(conn, request.id, State::Approved, step)?)
+}
+
+/// The one place where a request stops being pending.
+fn end(conn: &mut Conn, id: i64, state: State, step: NewStep<'_>) -> Result<()> {
+    conn.execute("UPDATE requests SET state = $2 WHERE id = $1", &params![id, state.name()])?;
+    step.record(conn, id, "")
+}
+
+/// Ends the requests that nobody answered in time.
+pub fn expire(conn: &mut Conn) -> Result<()> {
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
+    let over: Vec<i64> =
+        conn.all("SELECT id FROM requests WHERE state = 'pending' AND expires <= $1", &params![Moment::now()])?;
+    over.into_iter()
+        .try_for_each(|id| end(conn, id, State::Expired, NewStep { step: State::Expired.name(), ..NewStep::default() }))
+}
