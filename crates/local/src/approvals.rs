@@ -128,9 +128,7 @@ impl<'a> RefusedCall<'a> {
         files.lock()?;
         let terms =
             progress.grant.as_ref().map(|grant| self.check(grant.open(&self.refusal.keys), progress.id)).transpose()?;
-        let since = terms.as_ref().map_or(self.refused_at, |terms| terms.start().min(self.refused_at));
-        let since = since.checked_sub(KEPT_FOR)?;
-        let records = records_of(self.machine, progress.id, since)?;
+        let records = records_of(self.machine, progress.id, self.refused_at)?;
         let notes =
             |kind| records.iter().filter(move |record| record.note.as_ref().is_some_and(|note| note.kind == kind));
         let note = |kind, message: String| {

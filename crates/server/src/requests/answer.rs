@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::steps::NewStep;
 use super::{GRANT_LIFE, Request, approver_groups, get};
+use crate::alerts::{self, Alert, Topic};
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
@@ -119,7 +120,11 @@ fn approve(
     let signed = terms.sign(key).and_then(|signed| serde_json::to_string(&signed)).context("cannot write the grant")?;
     let sql = "UPDATE requests SET signed_grant = $2, expires = $3 WHERE id = $1";
     conn.execute(sql, &params![request.id, signed, now.plus(GRANT_LIFE)])?;
-    Ok(end(conn, request.id, State::Approved, step)?)
+    end(conn, request.id, State::Approved, step)?;
+    let (approvers, rules) = (terms.approvers.join(" and "), terms.rules.join(", "));
+    let summary = format!("{approvers} approved one call of {} past {rules}.", request.requester);
+    let alert = Alert::new(Topic::Grant, &summary, format!("/requests/{}", request.id));
+    Ok(alerts::raise(conn, request.host_id, [alert.of_user(&request.account).with_rules(call.rules())])?)
 }
 
 /// The one place where a request stops being pending.

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::steps::{NewStep, REQUESTED};
 use super::terminals::{self, SignedIn};
 use super::{REQUEST_LIFE, of_terminal};
+use crate::alerts::{self, Alert, Topic};
 use crate::credentials::Caller;
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
@@ -112,5 +113,11 @@ fn insert(
     };
     let rules = Vec::from_iter(call.rules()).join(", ");
     step.record(conn, id, &format!(" to lift {rules} for {account} on host {host_id}, call {call_digest}"))?;
+    // The reason may quote the command, so it stays in the console.
+    let groups = Vec::from_iter(call.groups()).join(" and ");
+    let summary = format!("{name} asks {groups} to approve one call past {rules}.");
+    let alert =
+        Alert::new(Topic::Request, &summary, format!("/requests/{id}")).of_user(account).with_rules(call.rules());
+    alerts::raise(conn, host_id, [alert])?;
     Ok(id)
 }

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::relay::Relay;
 use super::{Site, acts, policy};
 use crate::machine::{Machine, STATE_DIR, stderr, succeeded};
-use crate::support::{Caller, Database, Server, columns};
+use crate::receiver::Receiver;
+use crate::support::{Caller, Database, Server, columns, eventually};
 
 with_people_on_both!(a_server_that_is_killed_at_each_step_loses_and_repeats_nothing);
 
@@ -100,6 +101,7 @@ impl Waiting {
 fn a_server_that_is_killed_at_each_step_loses_and_repeats_nothing(database: &Database) {
     let mut site = Site::start(database);
     let relay = Relay::to(&site.server);
+    Receiver::answering(&[]).add_to(&site.server, json!({ "topics": ["request"] }));
     let laptop = Laptop::enrolled(&site.server, &relay.url);
     let [dee, ana] = [site.member("Dee"), site.approver("Ana", "sre")];
 
@@ -148,6 +150,8 @@ fn a_server_that_is_killed_at_each_step_loses_and_repeats_nothing(database: &Dat
     assert!(laptop.0.sync().0 && laptop.0.sync().0);
     assert_eq!(acts(&site.server), ["terminal.sign-in", "request.requested", "request.approved", "request.used"]);
     assert_eq!(site.server.list("findings?kind=grant-reused", &["kind"]), json!([]));
+    eventually(|| database.number("SELECT COUNT(*) FROM outbox") == 0);
+    assert_eq!(database.number("SELECT COUNT(*) FROM deliveries"), 1);
     let steps = site.server.admin().get("/api/v1/requests/1").json()["steps"].take();
     for decision in [&steps[0]["decision"], &steps[2]["decision"]] {
         let story = site.server.admin().get(&format!("/api/v1/decisions/{decision}")).json();

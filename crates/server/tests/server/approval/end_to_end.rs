@@ -1,4 +1,4 @@
-//! The real Claude Code in the sealed box, the server, the provider and Chromium.
+//! The real Claude Code in the sealed box, the server, the provider, Chromium and a webhook's receiver.
 
 use std::process::{Child, Command};
 use std::thread;
@@ -7,8 +7,9 @@ use hookgate_sandbox::{HOOKGATE as INSTALLED, Run, Sandbox, ToolCall};
 use serde_json::json;
 
 use super::command::page_of;
-use super::{Site, acts, policy};
+use super::{Site, acts, alerts, policy};
 use crate::machine::HOOKGATE;
+use crate::receiver::Receiver;
 use crate::support::{Database, Server, columns, eventually};
 use crate::webdriver::Browser;
 
@@ -52,6 +53,8 @@ fn a_call_is_refused_requested_approved_by_another_person_and_runs_once() {
     let database = Database::sqlite();
     let site = Site::start(&database);
     let (server, url) = (&site.server, &site.server.url);
+    let receiver = Receiver::answering(&[]);
+    receiver.add_to(server, json!({}));
     let token = ["ghp", &"Zx81Qw3rTy7U".repeat(3)].join("_");
     let script = format!("export GITHUB_TOKEN={token}\n# pr\u{43e}duction \u{202e}\ndeploy api\n");
     let builder = Sandbox::builder().hookgate(&*HOOKGATE).file("/opt/bin/deploy", DEPLOY).file("release.sh", &script);
@@ -83,7 +86,9 @@ fn a_call_is_refused_requested_approved_by_another_person_and_runs_once() {
 
     let told = thread::scope(|scope| {
         let agent = scope.spawn(|| agent_runs(&mut sandbox, &[&request, RELEASE, RELEASE]));
-        eventually(|| server.list("requests?state=pending", &["id"]) == json!([[1]]));
+        let alert = receiver.awaited(1)[0].json()["data"]["alerts"][0].take();
+        assert_eq!(alert["summary"], "dee@example.com asks sre to approve one call past acme.no-deploys.");
+        assert_eq!(alert["link"], format!("{url}/requests/1"));
         browser.open("/requests/1");
         assert_eq!(browser.text("#obstacle"), "Nobody approves their own request.");
 
@@ -107,6 +112,9 @@ fn a_call_is_refused_requested_approved_by_another_person_and_runs_once() {
         "{told:?}"
     );
     assert_eq!(sandbox.read("/home/dev/deployed"), "api\n");
+
+    eventually(|| alerts(&receiver).len() == 2);
+    assert_eq!(alerts(&receiver)[1], "ana@example.com approved one call of dee@example.com past acme.no-deploys.");
 
     sandbox.sh("hookgate sync").success();
     assert_eq!(acts(server), ["terminal.sign-in", "request.requested", "request.approved", "request.used"]);

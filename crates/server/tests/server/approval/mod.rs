@@ -27,6 +27,7 @@ mod end_to_end;
 mod relay;
 
 use crate::provider::Provider;
+use crate::receiver::Receiver;
 use crate::support::{Caller, Database, Server};
 
 /// The provider's groups that give a role are named after it.
@@ -91,4 +92,12 @@ fn acts(server: &Server) -> Vec<String> {
     let all = server.list("admin-ledger?limit=1000", &["act"]);
     let all = all.as_array().unwrap().iter().rev().map(|row| row[0].as_str().unwrap().to_owned());
     all.filter(|act| act.starts_with("request.") || act.starts_with("terminal.")).collect()
+}
+
+/// The summaries of the alerts that have arrived. A delivery that is tried again is the same, and counts once.
+fn alerts(receiver: &Receiver) -> Vec<String> {
+    let mut bodies: Vec<_> = receiver.received().iter().map(|delivery| delivery.json()).collect();
+    bodies.dedup();
+    let all = bodies.iter().flat_map(|body| body["data"]["alerts"].as_array().unwrap());
+    all.map(|alert| alert["summary"].as_str().unwrap().to_owned()).collect()
 }
