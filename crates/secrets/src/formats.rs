@@ -7,10 +7,9 @@ use crate::alphabet::{
     before, begins_word, byte, holds, is_base64, is_blank, is_quote, is_url_safe, part, rest, run_end, run_start,
 };
 use crate::index::{Marker, markers_at};
-use crate::made_up::is_runs;
 use crate::randomness::{is_mixed_case, is_random, is_wordy};
 use crate::search::Search;
-use crate::stand_ins::{is_filler, is_sample};
+use crate::stand_ins::is_filler;
 
 /// A field without an upper bound that fails after this many bytes is not tried again inside the same run.
 const LONG_RUN: usize = 64;
@@ -78,7 +77,7 @@ pub(crate) fn detect(search: &mut Search, at: usize) {
         let found = matched(text, at, marker, &mut open_run_end).filter(|range| is_plausible(text, at, marker, range));
         match found.and_then(|range| Some((range, rule_and_kind(marker)?))) {
             Some((range, (rule, kind))) => {
-                // The word marks a sample, but the rest of it may be a real key's.
+                // Providers' own documentation ends its sample keys this way.
                 let certain = !holds(part(text, range.clone()), "example");
                 search.formats_from = search.formats_from.max(range.end);
                 search.report(range, kind, rule, certain);
@@ -170,8 +169,8 @@ fn is_plausible(text: &[u8], at: usize, marker: &Marker, range: &Range<usize>) -
     }
     let is_varied =
         is_mixed_case(body) || (body.iter().any(u8::is_ascii_digit) && body.iter().any(u8::is_ascii_alphabetic));
-    let is_typed = is_filler(body) || is_runs(body) || is_sample(body);
-    !is_typed && !is_wordy(body) && (marker.text().len() > 3 || range.start < at || is_varied)
+    // A typed sample in a provider's whole format still counts: it is what people try the redaction with.
+    !is_filler(body) && !is_wordy(body) && (marker.text().len() > 3 || range.start < at || is_varied)
 }
 
 fn is_inside_blob(text: &[u8], range: &Range<usize>) -> bool {
