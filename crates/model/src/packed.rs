@@ -239,9 +239,10 @@ mod tests {
         {
             let call = json!({ "tool_name": "a", "tool_response": result });
             for payload in [json!({ "tool_calls": [call] }), call] {
-                let read = parse(payload.to_string().as_bytes()).unwrap();
+                let text = payload.to_string();
+                let read = parse(text.as_bytes()).unwrap();
                 assert!(values_in(&read) < 50, "{}", values_in(&read));
-                assert!(to_json(&read) == payload.to_string());
+                assert!(to_json(&read) == text);
             }
         }
     }
