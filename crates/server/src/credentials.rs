@@ -121,8 +121,18 @@ fn new_secret(kind: &str) -> Result<String> {
 
 /// The token belongs to the person behind `caller`, if there is one, and ends when they are disabled.
 pub fn issue_for(conn: &mut Conn, caller: &Caller, new: &NewToken) -> Result<Issued, Failure> {
-    let issued = issue(conn, &caller.actor(), new)?;
-    conn.execute("UPDATE credentials SET person_id = $2 WHERE id = $1", &params![issued.id, caller.owner_id()])?;
+    let mut issued = issue(conn, &caller.actor(), new)?;
+    // The provider is asked only at sign-in, so nothing but time ends the token of someone who has left.
+    if caller.owner_id().is_some() && new.role != Role::Enroll {
+        if issued.expires.is_none_or(|expires| expires > Moment::now().plus(TOKEN_LIFE)) {
+            return Err(Failure::bad_request("a token that a person makes lasts 90 days at most").at("expires_in"));
+        }
+        let own: Option<Moment> =
+            conn.first("SELECT expires FROM credentials WHERE id = $1", &params![caller.token().ok()])?;
+        issued.expires = own.into_iter().chain(issued.expires).min();
+    }
+    let sql = "UPDATE credentials SET person_id = $2, expires = $3 WHERE id = $1";
+    conn.execute(sql, &params![issued.id, caller.owner_id(), issued.expires])?;
     Ok(issued)
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::credentials::{self, Caller, Role};
-use crate::db::{Conditions, Conn, clip_cell, id_list, optional_cell, params};
+use crate::db::{Conditions, Conn, Hold, Lock, clip_cell, id_list, optional_cell, params};
 use crate::enrolments::Applicant;
 use crate::failure::Failure;
 use crate::findings::{self, Kind};
@@ -103,6 +103,8 @@ fn add(conn: &mut Conn, name: &str, group: &str, kind: &str, os: Option<&str>) -
 
 pub fn enroll(conn: &mut Conn, token: &Caller, enrolment: &Enrolment) -> Result<Enrolled, Failure> {
     let name = checked_name(&enrolment.name)?;
+    // Before the token's row, which is the order in which revoking takes them.
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
     let spend = "UPDATE credentials SET uses_left = uses_left - 1 WHERE id = $1 AND uses_left > 0 RETURNING host_group";
     let Some(group) = conn.first::<String>(spend, &params![token.token()?])? else {
         return Err(Failure::new(hyper::StatusCode::UNAUTHORIZED, "the enrolment token is used up"));
@@ -222,6 +224,7 @@ pub fn revoke(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
 /// For a host that takes itself out of the fleet. Whoever is root there can do that, so it raises a finding.
 pub fn leave(conn: &mut Conn, caller: &Caller) -> Result<(), Failure> {
     let id = caller.host()?;
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
     heard_from(conn, id)?;
     retire(conn, &caller.actor(), "host.leave", id)?;
     conn.execute("UPDATE hosts SET left_fleet = revoked WHERE id = $1", &params![id])?;

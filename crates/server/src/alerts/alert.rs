@@ -110,7 +110,10 @@ impl Alert {
                 .then(|| format!("A turn was stopped with a secret in its conversation ({kinds}).")),
         };
         let grant = match &entry.note {
-            Some(note) => (note.kind == NoteKind::Grant).then(|| note.message.clone()),
+            // The user's own reason may quote the call.
+            Some(note) => {
+                note.message.split("; reason:").next().filter(|_| note.kind == NoteKind::Grant).map(str::to_owned)
+            }
             None => (!entry.grants.is_empty() && !entry.repeats_a_decision())
                 .then(|| format!("A grant let a call of {call} through.")),
         };

@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::deliveries::NewDelivery;
+use super::deliveries::{NewDelivery, counted_records};
 use super::messages::Event;
 use crate::db::{Conn, Db, Hold, Lock, params};
-use crate::decisions::{self, Found};
+use crate::decisions::{self, Stored};
 use crate::moment::Moment;
 
-const MAX_RECORDS: i64 = 1000;
+const MAX_RECORDS: u32 = 1000;
 /// Of the ledger's lines. As OCSF they stay below the 1 MB that the strictest collectors take.
 const MAX_BYTES: i64 = 400 << 10;
 /// Records that trickle in are sent this far apart. A backlog is sent with no pause.
@@ -32,15 +32,14 @@ pub(super) fn take_next(db: &Db) -> Result<()> {
     db.write(|conn| {
         conn.lock(Lock::Deliveries, Hold::Exclusive)?;
         for Behind { id, last_record: after } in behind(conn)? {
-            let sql = "SELECT id, bytes FROM records WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";
-            let (mut found, mut bytes) = (conn.all::<Found>(sql, &params![after, settled, MAX_RECORDS])?, 0);
+            let (mut found, mut bytes) = (decisions::between(conn, after, settled, MAX_RECORDS)?, 0);
             found.retain(|record| {
-                let has_room = bytes < MAX_BYTES;
+                let is_first = bytes == 0;
                 bytes += record.bytes;
-                has_room
+                is_first || bytes <= MAX_BYTES
             });
             let Some(last) = found.last().map(|record| record.id) else { continue };
-            let summary = format!("{} record{}", found.len(), if found.len() == 1 { "" } else { "s" });
+            let summary = counted_records(found.len());
             NewDelivery { destination_id: id, summary, is_urgent: false, body: None, records: Some((after, last)) }
                 .store(conn)?;
             conn.execute("UPDATE destinations SET last_record = $2 WHERE id = $1", &params![id, last])?;
@@ -58,9 +57,11 @@ fn behind(conn: &mut Conn) -> Result<Vec<Behind>> {
 }
 
 pub(super) fn events(conn: &mut Conn, after: i64, last: i64) -> Result<Vec<Event>> {
-    let event = |stored: decisions::Stored| {
+    let (found, mut events) = (decisions::between(conn, after, last, MAX_RECORDS)?, Vec::new());
+    decisions::visit_all(conn, &found, |stored: Stored| {
         let json = RawValue::from_string(stored.render(hookgate_reports::Format::Ocsf)?)?;
-        Ok(Event { time: stored.record()?.time.into(), host: stored.host, json })
-    };
-    decisions::between(conn, after, last, u32::MAX)?.into_iter().map(event).collect()
+        events.push(Event { time: stored.record()?.time.into(), host: stored.host, json });
+        Ok(())
+    })?;
+    Ok(events)
 }

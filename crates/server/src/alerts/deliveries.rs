@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use axum::http::StatusCode;
 use hookgate_ledger::RecordId;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::destinations::Format;
-use crate::admin_ledger;
 use crate::db::{Conditions, Conn, Db, params};
 use crate::failure::Failure;
 use crate::moment::{DAY, HOUR, Moment};
 use crate::page::{Page, Paging};
+use crate::{admin_ledger, decisions};
 
 /// How long a destination has to answer.
 pub(super) const REQUEST_TIME: Duration = Duration::from_secs(10);
@@ -23,6 +24,8 @@ const WAIT_GROWTH: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(10 * 60);
 /// A message is given up after this. Records never are.
 const GIVE_UP_AFTER: Duration = DAY.saturating_mul(3);
+/// A message whose content is refused this often is given up, so that it holds back no later alerts.
+const MAX_REFUSALS: u32 = 3;
 /// How many deliveries that have ended are kept for each destination.
 const HISTORY: i64 = 500;
 
@@ -75,10 +78,25 @@ pub(super) struct Claimed {
 }
 
 pub(super) struct Attempt {
-    pub has_arrived: bool,
+    /// `None` if there was no answer.
+    pub status: Option<StatusCode>,
     /// For the admin. It has nothing of the answer's body, nor of the URL.
     pub result: String,
     pub retry_after: Option<Duration>,
+}
+
+impl Attempt {
+    pub fn has_arrived(&self) -> bool {
+        self.status.is_some_and(|status| status.is_success())
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.status == Some(StatusCode::PAYLOAD_TOO_LARGE)
+    }
+
+    fn refuses_content(&self) -> bool {
+        self.is_too_large() || matches!(self.status, Some(StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY))
+    }
 }
 
 impl NewDelivery {
@@ -90,6 +108,10 @@ impl NewDelivery {
         let (message_id, (after, last)) = (format!("msg_{}", RecordId::random()), records.unzip());
         conn.number(sql, &params![destination_id, message_id, summary, is_urgent, body, after, last, Moment::now()])
     }
+}
+
+pub(super) fn counted_records(count: usize) -> String {
+    format!("{count} record{}", if count == 1 { "" } else { "s" })
 }
 
 /// Takes deliveries that are due, for this replica alone. A destination has one attempt at a time here, so `busy` are
@@ -117,10 +139,18 @@ impl Claimed {
         let now = Moment::now();
         let back_off = FIRST_WAIT.saturating_mul(WAIT_GROWTH.saturating_pow(self.attempts)).min(LONGEST_WAIT);
         let wait = back_off.max(attempt.retry_after.unwrap_or_default().min(HOUR));
-        let (state, next) = match attempt.has_arrived {
-            true => ("delivered", None),
-            false if self.body.is_some() && self.created.plus(GIVE_UP_AFTER) < now => ("failed", None),
-            false => ("pending", Some(now.plus(wait))),
+        let is_hopeless = match self.after_record.zip(self.last_record) {
+            Some(records) => attempt.is_too_large() && !self.halve(conn, records)?,
+            None => {
+                self.created.plus(GIVE_UP_AFTER) < now
+                    || (attempt.refuses_content() && self.attempts + 1 >= MAX_REFUSALS)
+            }
+        };
+        let (state, next) = match (attempt.has_arrived(), is_hopeless) {
+            (true, _) => ("delivered", None),
+            (false, true) => ("failed", None),
+            (false, false) if attempt.is_too_large() => ("pending", Some(now)),
+            (false, false) => ("pending", Some(now.plus(wait))),
         };
         let sql = "UPDATE deliveries SET state = $2, next_attempt = $3, result = $4
             WHERE id = $1 AND state = 'pending'";
@@ -128,6 +158,18 @@ impl Claimed {
         let sql = "DELETE FROM deliveries WHERE destination_id = $1 AND state <> 'pending'
             AND id <= (SELECT id FROM deliveries WHERE destination_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)";
         conn.execute(sql, &params![self.destination_id, HISTORY]).map(drop)
+    }
+
+    /// Leaves the second half of a batch to the next one. False if it has only one record.
+    fn halve(&self, conn: &mut Conn, (after, last): (i64, i64)) -> Result<bool> {
+        let records = decisions::between(conn, after, last, u32::MAX)?;
+        let Some(middle) = (records.len() / 2).checked_sub(1).and_then(|at| records.get(at)) else { return Ok(false) };
+        let sql = "UPDATE destinations SET last_record = $2 WHERE id = $1 AND last_record = $3";
+        if conn.execute(sql, &params![self.destination_id, middle.id, last])? == 1 {
+            let sql = "UPDATE deliveries SET last_record = $2, summary = $3 WHERE id = $1";
+            conn.execute(sql, &params![self.id, middle.id, counted_records(records.len() / 2)])?;
+        }
+        Ok(true)
     }
 }
 

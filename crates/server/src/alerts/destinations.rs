@@ -116,7 +116,9 @@ impl Format {
 impl Subscription {
     pub fn wants(&self, alert: &Alert) -> bool {
         let is_chosen = || alert.rules.iter().any(|rule| self.rules.as_ref().is_some_and(|globs| globs.matches(rule)));
-        self.topics.contains(&alert.topic) && (alert.topic != Topic::Denial || is_chosen())
+        // A destination for requests alone can be one team's, by the rules that it names.
+        let is_narrowed = alert.topic == Topic::Denial || (self.rules.is_some() && self.topics == [Topic::Request]);
+        self.topics.contains(&alert.topic) && (!is_narrowed || is_chosen())
     }
 }
 
@@ -164,7 +166,8 @@ impl NewDestination {
         }
         patterns(&self.rules).map_err(|problem| Failure::bad_request(format!("the rules: {problem}")))?;
         let mut topics = self.topics.clone().unwrap_or_else(|| Topic::USUAL.into());
-        topics.extend((!self.rules.is_empty()).then_some(Topic::Denial));
+        let is_for_requests = topics == [Topic::Request];
+        topics.extend((!self.rules.is_empty() && !is_for_requests).then_some(Topic::Denial));
         topics.sort();
         topics.dedup();
         let problem = match topics.as_slice() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
-use axum::http::{Request, Uri};
+use axum::http::{Request, StatusCode, Uri};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ring::hmac;
@@ -67,7 +67,7 @@ fn try_once(app: &App, delivery: &Claimed) {
         error!(cause = format!("{cause:#}"), "a delivery could not be written");
         failed("the server could not write the message; its log has the cause".to_owned())
     });
-    if !attempt.has_arrived {
+    if !attempt.has_arrived() {
         warn!(destination = delivery.destination_id, result = attempt.result, "a delivery did not arrive");
     }
     if let Err(cause) = app.db.write(|conn| delivery.finish(conn, &attempt)) {
@@ -111,7 +111,11 @@ fn request(app: &App, delivery: &Claimed) -> Result<Request<Vec<u8>>> {
 fn post(request: Request<Vec<u8>>) -> Attempt {
     // Retention has removed the records of this batch, and Splunk would refuse an empty one for good.
     if request.body().is_empty() {
-        return Attempt { has_arrived: true, result: "nothing was left to send".to_owned(), retry_after: None };
+        return Attempt {
+            status: Some(StatusCode::NO_CONTENT),
+            result: "nothing was left to send".to_owned(),
+            retry_after: None,
+        };
     }
     let uri: Uri = request.uri().clone();
     let agent = outbound::config(uri.host().unwrap_or_default(), REQUEST_TIME).build().new_agent();
@@ -123,9 +127,9 @@ fn post(request: Request<Vec<u8>>) -> Attempt {
     let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     let result =
         if status.is_redirection() { format!("{status}: redirects are not followed") } else { status.to_string() };
-    Attempt { has_arrived: status.is_success(), result, retry_after: seconds.map(Duration::from_secs) }
+    Attempt { status: Some(status), result, retry_after: seconds.map(Duration::from_secs) }
 }
 
 fn failed(result: String) -> Attempt {
-    Attempt { has_arrived: false, result, retry_after: None }
+    Attempt { status: None, result, retry_after: None }
 }

@@ -35,7 +35,6 @@ pub async fn show(cx: Context, ui: Ui, Query(paging): Query<Paging>) -> Reply {
     ui.page("Your account", &AccountPage { ui: &ui, person, tokens })
 }
 
-/// The provider is asked only at sign-in, so a token that outlived its maker's job could be ended by nothing but time.
 pub async fn issue_token(cx: Context, ui: Ui, Form(OwnToken { name, role, days }): Form<OwnToken>) -> Reply {
     if !matches!(role, Role::Admin | Role::Viewer) || !cx.caller.person()?.access.has(role) {
         return Err(Failure::new(

@@ -5,13 +5,16 @@ use hookgate_ledger::{Line, printable_json};
 use hookgate_reports::{Format, to_cef, to_ocsf};
 use serde_json::Value;
 
-use super::{Stored, fetch, last_id};
-use crate::db::{Conn, Db, Hold, Lock, params};
+use super::{Found, Stored, fetch, last_id};
+use crate::db::{Conn, Db, Hold, Lock, limited_to, params};
 
 /// The records after `cursor` in the order of their receipt, one a line, and the next cursor.
 pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(String, i64)> {
     let settled = settled_id(db)?;
-    let records = db.read(|conn| between(conn, cursor, settled, limit))?;
+    let records = db.read(|conn| {
+        let found = between(conn, cursor, settled, limit)?;
+        fetch(conn, &mut found.as_slice(), "ASC")
+    })?;
     let mut lines = String::new();
     for stored in records {
         lines += &stored.render(format)?;
@@ -26,15 +29,15 @@ pub fn export(db: &Db, format: Format, mut cursor: i64, limit: u32) -> Result<(S
 pub fn settled_id(db: &Db) -> Result<i64> {
     db.write(|conn| {
         conn.lock(Lock::Records, Hold::Exclusive)?;
-        last_id(conn)
+        // Under a viewer's limit this would read the table backwards while every upload waits.
+        limited_to(None, || last_id(conn))
     })
 }
 
-/// The records after one id and up to another, as many as one fetch takes.
-pub fn between(conn: &mut Conn, after: i64, last: i64, limit: u32) -> Result<Vec<Stored>> {
+/// The records after one id and up to another.
+pub fn between(conn: &mut Conn, after: i64, last: i64, limit: u32) -> Result<Vec<Found>> {
     let sql = "SELECT id, bytes FROM records WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";
-    let found = conn.all(sql, &params![after, last, limit])?;
-    fetch(conn, &mut found.as_slice(), "ASC")
+    conn.all(sql, &params![after, last, limit])
 }
 
 impl Stored {

@@ -11,7 +11,7 @@ use super::extract::extension;
 use super::lanes::Lane;
 use crate::app::App;
 use crate::credentials::Caller;
-use crate::db::{Conn, limited_to};
+use crate::db::{Conn, Hold, Lock, limited_to};
 use crate::failure::Failure;
 
 /// Does blocking work in the route's lane. Between two pieces of work, a handler holds no thread and no connection.
@@ -57,7 +57,12 @@ impl Backend {
 impl Context {
     /// A transaction for an administrative act, which is given the actor's name.
     pub async fn act<T>(&self, work: impl FnOnce(&mut Conn, &str) -> Result<T, Failure>) -> Result<T, Failure> {
-        self.write(|conn| work(conn, &self.caller.actor())).await
+        self.write(|conn| {
+            // Before any row, so that two transactions cannot each hold what the other needs.
+            conn.lock(Lock::Administration, Hold::Exclusive)?;
+            work(conn, &self.caller.actor())
+        })
+        .await
     }
 }
 

@@ -60,6 +60,7 @@ impl Break<'_> {
 struct Owner {
     host_id: i64,
     account: String,
+    is_in_group: bool,
 }
 
 const BACKUP_ADVICE: &str = "; if a backup was restored there, acknowledge this: the uploaded records are kept here";
@@ -116,13 +117,17 @@ fn find_or_begin(conn: &mut Conn, host_id: i64, account: &str, chain: ChainId) -
     if let Some(found) = find(conn, host_id, account, chain)? {
         return Ok(found);
     }
-    let elsewhere = "SELECT host_id, account FROM chains WHERE chain = $1 ORDER BY id LIMIT 1";
-    let elsewhere: Option<Owner> = conn.first(elsewhere, &params![chain.to_string()])?;
+    let elsewhere =
+        "SELECT host_id, account, h.host_group = (SELECT host_group FROM hosts WHERE id = $2) AS is_in_group
+        FROM chains c JOIN hosts h ON h.id = host_id WHERE chain = $1 ORDER BY c.id LIMIT 1";
+    let elsewhere: Option<Owner> = conn.first(elsewhere, &params![chain.to_string(), host_id])?;
     let sql = "INSERT INTO chains (host_id, account, chain, head_hash) VALUES ($1, $2, $3, $4) RETURNING *";
     let start = Checkpoint::start(chain).hash.to_string();
     let begun: Chain = conn.one(sql, &params![host_id, account, chain.to_string(), start])?;
-    if let Some(Owner { host_id: other_host, account: owner }) = elsewhere {
-        let what = format!("first uploaded as {owner}'s on host {other_host}");
+    if let Some(Owner { host_id: other_host, account: owner, is_in_group }) = elsewhere {
+        // A viewer who sees only this host's group reads the finding too.
+        let whose = if is_in_group { format!("as {owner}'s ") } else { String::new() };
+        let what = format!("first uploaded {whose}on host {other_host}");
         begun.raise(conn, host_id, &Break::condition(Kind::Fork, "copied", what))?;
     }
     Ok(begun)

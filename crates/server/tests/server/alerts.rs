@@ -57,7 +57,10 @@ fn a_storm_of_every_topic_is_one_signed_message_from_two_replicas(database: &Dat
     entries.extend([
         denial("other", "secrets.read"),
         Entry { event: "PostToolBatch".into(), exposures, ..Entry::default() },
-        Entry { grants: vec![RecordId::random()], ..Entry::from_note(NoteKind::Grant, "grant 1 made for once") },
+        Entry {
+            grants: vec![RecordId::random()],
+            ..Entry::from_note(NoteKind::Grant, "grant 1 made for once; reason: rm private")
+        },
         Entry { grants: vec![RecordId::random()], ..decision("granted", Verdict::Allow) },
     ]);
     let lines: Vec<_> = entries.iter().map(|entry| chain.record(entry)).collect();
@@ -73,6 +76,7 @@ fn a_storm_of_every_topic_is_one_signed_message_from_two_replicas(database: &Dat
     let data = &message.json()["data"];
     assert_eq!(data["counts"], json!({ "denial": 300, "exposure": 1, "finding": 1, "grant": 2, "ungoverned": 2 }));
     assert_eq!(grants.json()["data"]["summary"], "2 grants");
+    assert!(!grants.json().to_string().contains("private"));
     let listed = columns(&data["alerts"], &["topic", "summary", "host", "link"]);
     let finding =
         json!(["finding", "drift: the binary is missing", "laptop", "https://hookgate.example.com/findings?host=1"]);
@@ -152,6 +156,25 @@ fn every_record_reaches_a_siem_once_and_in_order(database: &Database) {
     };
     assert_eq!(sent(&splunk, "authorization"), Some(("/services/collector/event".into(), "Splunk abc".into())));
     assert_eq!(sent(&otlp, "x-key"), Some(("/v1/logs".into(), "abc".into())));
+}
+
+#[test]
+fn a_record_or_a_message_that_is_too_large_holds_back_no_other() {
+    let database = Database::sqlite();
+    let server = Server::start(&database, &QUICK);
+    let (siem, webhook) = (Receiver::answering(&["413 No"; 3]), Receiver::answering(&["413 No"; 3]));
+    let (host, mut chain) = (Host::enroll(&server, "laptop"), Chain::new());
+    host.upload(&chain.records(4));
+    siem.add_to(&server, json!({ "format": "splunk", "token": "abc", "from_start": true }));
+    let lines = |request: &Received| request.body.iter().filter(|&&byte| byte == b'\n').count();
+    assert_eq!(siem.awaited(4).iter().map(lines).collect::<Vec<_>>(), [4, 2, 1, 3]);
+
+    webhook.add_to(&server, json!({ "rules": ["*"] }));
+    host.upload(&[chain.record(&denial("a", "first"))]);
+    webhook.awaited(1);
+    host.upload(&[chain.record(&denial("b", "second"))]);
+    assert_eq!(webhook.awaited(4)[3].json()["data"]["alerts"][0]["rules"], json!(["second"]));
+    assert_eq!(server.list("destinations", &["failing"]), json!([[1], [1]]));
 }
 
 #[test]

@@ -112,6 +112,10 @@ fn sessions_and_tokens_end_with_their_person_or_role() {
         let ada = server.signed_on("ada:cn=sec");
         let (admin, viewer) = (server.bearing(&ada.own_token("admin")), server.bearing(&ada.own_token("viewer")));
         let further = admin.post_json("/api/v1/tokens", &json!({ "role": "viewer", "name": "further" })).json();
+        assert_eq!(further["expires"], server.list("tokens", &["expires"])[2][0], "it outlives the token that made it");
+        let lasting =
+            admin.post_json("/api/v1/tokens", &json!({ "role": "admin", "name": "a", "expires_in": "never" }));
+        assert_eq!(lasting.status, 400);
         let further = server.bearing(further["token"].as_str().unwrap());
         let statuses = || [&admin, &viewer, &further].map(|token| token.get("/api/v1/hosts").status);
         assert_eq!(statuses(), [200; 3]);
