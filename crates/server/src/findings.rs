@@ -9,8 +9,10 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::alerts::{self, Alert, Topic};
 use crate::db::{Conditions, Conn, params};
+use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::page::{Page, Paging};
+use crate::selection::Hosts;
 
 const MAX_DETAIL_BYTES: usize = 2000;
 
@@ -101,7 +103,8 @@ pub struct Finding {
 
 #[derive(Default, Deserialize, IntoParams)]
 pub struct Filter {
-    pub host: Option<i64>,
+    /// An id or a name.
+    pub host: Option<String>,
     #[param(inline)]
     pub kind: Option<Kind>,
     #[serde(default)]
@@ -219,11 +222,11 @@ pub fn of_drift(conn: &mut Conn, host_id: i64, drift: &[String]) -> Result<()> {
     })
 }
 
-pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Finding>> {
+pub fn list(conn: &mut Conn, filter: &Filter, paging: Paging) -> Result<Page<Finding>, Failure> {
     let mut conditions = Conditions::default();
     conditions
         .and_given("f.id < ?", paging.before)
-        .and_given("host_id = ?", filter.host)
+        .and(&Hosts::named(conn, filter.host.as_deref())?.condition())
         .and_given("f.kind = ?", filter.kind.map(Kind::name))
         .and_given("state = ?", Some(filter.state.name()));
     let sql = format!(

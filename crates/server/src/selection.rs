@@ -1,4 +1,4 @@
-//! What the filters of decisions and of sessions have in common: a range of time, and hosts.
+//! What the filters of decisions, sessions and findings have in common: a range of time, and hosts.
 
 use std::collections::BTreeSet;
 

@@ -1,6 +1,7 @@
 //! The form that acknowledges findings or ungoverned calls. Sending it twice changes nothing more.
 
-use super::{Reply, redirect};
+use super::session::Return;
+use super::{Reply, Submission, Ui, redirect};
 use crate::acknowledgements::Acknowledgement;
 use crate::failure::Failure;
 use crate::http::{Context, Form};
@@ -22,18 +23,20 @@ fn chosen(fields: &Fields) -> Result<Acknowledgement, Failure> {
     Ok(Acknowledgement { ids, through, host: numbers("host")?.pop(), note: values("note").next().cloned() })
 }
 
-fn back_to(list: &str, which: &Acknowledgement) -> Reply {
-    redirect(&which.host.map_or_else(|| list.to_owned(), |host| format!("{list}?host={host}")))
+/// The page that the form was on, with its filters.
+fn back_to(list: &str, ui: &Ui) -> Reply {
+    let page = ui.submission.as_ref().and_then(Submission::page);
+    redirect(Return::to(page.unwrap_or_else(|| list.to_owned())).link())
 }
 
-pub async fn findings(cx: Context, Form(fields): Form<Fields>) -> Reply {
+pub async fn findings(cx: Context, ui: Ui, Form(fields): Form<Fields>) -> Reply {
     let which = chosen(&fields)?;
     cx.act(|conn, actor| which.of_findings(conn, actor)).await?;
-    back_to("/findings", &which)
+    back_to("/findings", &ui)
 }
 
-pub async fn calls(cx: Context, Form(fields): Form<Fields>) -> Reply {
+pub async fn calls(cx: Context, ui: Ui, Form(fields): Form<Fields>) -> Reply {
     let which = chosen(&fields)?;
     cx.act(|conn, actor| which.of_calls(conn, actor)).await?;
-    back_to("/ungoverned", &which)
+    back_to("/ungoverned", &ui)
 }

@@ -7,6 +7,7 @@ use axum::body::Bytes;
 use url::form_urlencoded;
 
 use crate::failure::Failure;
+use crate::http::FORM_PAGE;
 
 /// A form as it was sent. The `keep_form` layer leaves this on the request.
 #[derive(Clone)]
@@ -44,6 +45,13 @@ pub struct Field<'a> {
 }
 
 impl askama::filters::HtmlSafe for Field<'_> {}
+
+impl Submission {
+    /// The page that the form says it was on.
+    pub fn page(&self) -> Option<String> {
+        form_urlencoded::parse(&self.fields).find(|(name, _)| name == FORM_PAGE).map(|(_, page)| page.into_owned())
+    }
+}
 
 impl<'a> FormState<'a> {
     pub fn new(action: String, sent: Option<&'a Submission>) -> Self {

@@ -34,7 +34,7 @@ struct HostPage<'a> {
 
 pub async fn show(cx: Context, ui: Ui, Path(id): Path<i64>, Query(paging): Query<Paging>) -> Reply {
     let hosts::Detail { host, chains } = &cx.read(|conn| hosts::detail(conn, id)).await?;
-    let filter = findings::Filter { host: Some(id), ..findings::Filter::default() };
+    let filter = findings::Filter { host: Some(id.to_string()), ..findings::Filter::default() };
     let findings = cx.read(|conn| findings::list(conn, &filter, paging)).await?;
     ui.page(&host.name, &HostPage { ui: &ui, host, chains, findings })
 }

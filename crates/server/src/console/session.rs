@@ -53,8 +53,12 @@ pub struct Callback {
 }
 
 impl Return {
+    pub(super) fn to(next: String) -> Self {
+        Self { next }
+    }
+
     /// Only a path of this server. A browser reads `//` and `/\` as the start of another host's name.
-    fn link(&self) -> &str {
+    pub(super) fn link(&self) -> &str {
         let is_plain =
             self.next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\') && self.next.len() <= MAX_LINK_BYTES;
         if is_plain && self.next.starts_with('/') && !self.next.starts_with("//") { &self.next } else { "/" }

@@ -21,7 +21,7 @@ use crate::json_limit;
 
 const FORM_TOKEN: &[u8] = b"form_token=";
 /// The hidden field that says which page a form was on.
-pub(super) const FORM_PAGE: &str = "form_page";
+pub const FORM_PAGE: &str = "form_page";
 
 /// The open part of the route's path.
 pub struct Path<T>(pub T);

@@ -15,7 +15,7 @@ mod routes;
 mod stream;
 
 pub use self::context::{Backend, Context};
-pub use self::extract::{Arrived, Form, Json, Path, Query, Text, header_text, parse_json};
+pub use self::extract::{Arrived, FORM_PAGE, Form, Json, Path, Query, Text, header_text, parse_json};
 pub use self::lanes::Lanes;
 pub use self::listener::Listener;
 pub use self::middleware::RateLimits;

@@ -4,6 +4,7 @@ use hookgate_fleet::SecretKey;
 use serde_json::json;
 
 use crate::console::form_token;
+use crate::provider::Provider;
 use crate::support::{Caller, Database, Host, Reply, Server, bundle};
 
 on_both!(a_form_is_acted_on_once_by_any_replica, the_last_admin_token_stays);
@@ -62,6 +63,12 @@ fn a_wrong_value_keeps_the_form_with_the_message_beside_the_field() {
     Host::enroll(&server, "desktop").report(&drift);
     let reply = send(&session, "/findings", "/findings/acknowledge", &long_note);
     assert!(wrong_field(&reply).contains("at most 1000") && reply.text.contains("\"Finding 1\" checked"));
+    assert_eq!(server.list("findings?host=Desktop", &["kind"]), json!([["drift"]]));
+    for (page, back) in
+        [("/findings?host=desktop", "/findings?host=desktop"), ("/hosts/2", "/hosts/2"), ("//example.com", "/")]
+    {
+        assert_eq!(send(&session, page, "/findings/acknowledge", "id=1").header("location"), back);
+    }
 
     for (search, field) in [
         ("/decisions?text=kept&until=soon", "until"),
@@ -78,6 +85,15 @@ fn a_wrong_value_keeps_the_form_with_the_message_beside_the_field() {
             "{search}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs the provider; run scripts/test"]
+fn a_persons_own_form_comes_back_too() {
+    let (database, provider) = (Database::sqlite(), Provider::start());
+    let server = provider.server(&database, &["audit=viewer"], &[]);
+    let reply = server.signed_on("ada:audit").submit("/account/tokens", "name=kept&role=viewer&days=91");
+    assert!(wrong_field(&reply).contains("1 to 90 days") && reply.text.contains("value=\"kept\""));
 }
 
 #[test]

@@ -14,12 +14,11 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use hookgate_model::text::decode;
 use tower::ServiceExt;
 use tracing::Instrument;
-use url::form_urlencoded;
 
 use super::Endpoint;
 use crate::console::{Submission, cookie};
 use crate::failure::Failure;
-use crate::http::extract::{FORM_PAGE, Received, extension};
+use crate::http::extract::{Received, extension};
 use crate::http::{Backend, header_text};
 use crate::submissions::{Answer, Claim, Receipt};
 
@@ -84,9 +83,9 @@ pub async fn keep_form(State(pages): State<Router>, request: Request, next: Next
 }
 
 fn page_request(sent: &Parts, submission: Submission) -> Option<Request> {
-    let page = match form_urlencoded::parse(&submission.fields).find(|(name, _)| name == FORM_PAGE) {
+    let page = match submission.page() {
         _ if submission.action.is_none() => sent.uri.path().to_owned(),
-        Some((_, page)) => page.into_owned(),
+        Some(page) => page,
         None => format!("/{}", sent.uri.path().split('/').nth(1)?),
     };
     let mut request = Request::get(page).extension(submission).body(Body::empty()).ok()?;
