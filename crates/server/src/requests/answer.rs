@@ -76,7 +76,7 @@ pub fn answer(
     }
     let note = note.map(str::trim).filter(|note| !note.is_empty());
     if note.is_some_and(|note| note.len() > MAX_REASON_BYTES) {
-        return Err(Failure::bad_request(format!("a note is limited to {MAX_REASON_BYTES} bytes")));
+        return Err(Failure::bad_request(format!("a note is limited to {MAX_REASON_BYTES} bytes")).at("note"));
     }
     let step = NewStep::by(person, state.name(), note);
     if answer == Answer::Approve { approve(conn, key, &request, person, step) } else { Ok(end(conn, id, state, step)?) }

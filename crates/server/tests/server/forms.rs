@@ -16,7 +16,7 @@ fn send(session: &Caller, page: &str, action: &str, fields: &str) -> Reply {
 
 /// The markup of the one field that is marked as wrong.
 #[track_caller]
-fn wrong_field(page: &Reply) -> &str {
+pub fn wrong_field(page: &Reply) -> &str {
     let [_, field] = page.text.split(" wrong\">").collect::<Vec<_>>()[..] else { panic!("{}", page.text) };
     field.split("</label>").next().unwrap()
 }
@@ -76,6 +76,7 @@ fn a_wrong_value_keeps_the_form_with_the_message_beside_the_field() {
         ("/sessions?host=kept", "host"),
         ("/map?session=kept&since=soon", "since"),
         ("/findings?kind=kept", "kind"),
+        ("/requests?state=kept", "state"),
         ("/hosts?name=kept&health=fine", "health"),
     ] {
         let reply = session.get(search);

@@ -176,6 +176,10 @@ fn a_call_that_is_refused_again_joins_its_request_and_a_refusal_is_final() {
     let second = laptop.deploy("second").unwrap();
     let (code, progress) = laptop.look(&second);
     assert_eq!(json!([code, progress["number"], progress["id"]]), json!([3, 1, first]));
+    let long_note = "x".repeat(2000);
+    let page = ana.submit("/requests/1", &format!("form_page=/requests/1&answer=refuse&note={long_note}"));
+    let wrong = crate::forms::wrong_field(&page);
+    assert!(wrong.contains("a note is limited to") && wrong.contains(&long_note));
     ana.submit("/requests/1", "answer=refuse&note=Not+today%1B%5B2J");
     for id in [&first, &second] {
         let output = laptop.request(id).output().unwrap();
