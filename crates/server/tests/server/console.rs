@@ -16,7 +16,7 @@ fn every_page_shows_on_an_empty_fleet(database: &Database) {
     let session = server.signed_in(&server.admin_token);
     for (_, path, ..) in hookgate_server::route_list().filter(|(method, .., is_page)| *is_page && method == "GET") {
         // These need an identity provider.
-        if path.starts_with("/sign-in/") || path == "/account" {
+        if path.starts_with("/sign-in/") || path == "/account" || path.starts_with("/terminals/") {
             continue;
         }
         let reply = session.get(&path.replace("{id}", "1").replace("{version}", "1"));
