@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use hookgate_scripts::holds_settings;
+use hookgate_scripts::{MAX_FILE_BYTES, holds_settings};
 
 use crate::interpreter::{plan_as_text, settings_values};
-use crate::{HostMachine, Marked, RUNNER_PLAN, SCRIPT_TEXT, Snapshot};
+use crate::{Action, FileSystem, HostMachine, Marked, RUNNER_PLAN, SCRIPT_TEXT, Snapshot, TracedAction};
 
 /// Text from the disk that a call would run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,24 @@ impl HostMachine {
             }
         }
         scripts
+    }
+
+    /// The files such as `.env` that the call sources or is given, each with what `hash` makes of its bytes. The gate
+    /// does not use their values, but a program may. The hash can go into a record, so it has to be salted.
+    pub fn settings_files(&self, actions: &[TracedAction], hash: impl Fn(&[u8]) -> String) -> Vec<(String, Marked)> {
+        let as_script = |question: &String| Some(question.strip_prefix(SCRIPT_TEXT)?.strip_prefix(' ')?.to_owned());
+        let mut paths: BTreeSet<_> = self.observed().keys().filter_map(as_script).collect();
+        paths.extend(actions.iter().filter_map(|action| match &action.action {
+            Action::File(file) if file.path.is_literal() => Some(file.path.plain().into_owned()),
+            _ => None,
+        }));
+        let hashed = |path: String| {
+            let look =
+                |disk: &dyn FileSystem| Vec::from_iter(disk.read(&path, MAX_FILE_BYTES).map(|bytes| hash(&bytes)));
+            let hash = self.observe("hash", &path, look).pop()?;
+            Some((path, hash))
+        };
+        paths.into_iter().filter(|path| holds_settings(path)).filter_map(hashed).collect()
     }
 
     /// The session's variables that these texts name after a `$`, if they are set. One that may be a secret is unknown.

@@ -110,10 +110,9 @@ impl Scrubber {
         self.without_known_secrets(&self.scanner.redact(text), 1)
     }
 
-    /// Where the text has secrets: its own, and those of the texts learnt so far. They may overlap.
-    pub fn secrets_in(&mut self, key: &str, text: &str) -> Vec<(Range<usize>, Kind)> {
-        let own = self.learn(key, text).into_iter().map(|finding| (finding.range, finding.kind));
-        own.chain(self.known_secrets(text, PREFIX_BYTES)).collect()
+    /// Where the text has any of the secrets that have been learnt so far.
+    pub fn repeats_in(&self, text: &str) -> Vec<(Range<usize>, Kind)> {
+        self.known_secrets(text, PREFIX_BYTES)
     }
 
     fn without_known_secrets(&self, text: &str, min_bytes: usize) -> String {

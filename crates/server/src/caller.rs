@@ -138,6 +138,7 @@ fn token_in_force(key: &str) -> String {
     )
 }
 
-fn admitted(conn: &mut Conn, roles: RoleMap<'_>, id: i64) -> Result<Option<Person>> {
+/// The person, unless they are disabled or have no role.
+pub fn admitted(conn: &mut Conn, roles: RoleMap<'_>, id: i64) -> Result<Option<Person>> {
     Ok(principals::find(conn, roles, id)?.filter(|person| person.check_admitted().is_ok()))
 }

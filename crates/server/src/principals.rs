@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::admin_ledger;
 use crate::caller::CallerId;
-use crate::db::{Conditions, Conn, clip_cell, params};
+use crate::db::{Conditions, Conn, Hold, Lock, clip_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::page::{Page, Paging};
@@ -96,11 +96,13 @@ pub fn list(conn: &mut Conn, roles: RoleMap<'_>, name: Option<&str>, paging: Pag
 
 /// Ends their sessions, their terminals, and every token that they made. Enabling them again brings none of those back.
 pub fn disable(conn: &mut Conn, actor: &str, id: i64) -> Result<(), Failure> {
+    conn.lock(Lock::Administration, Hold::Exclusive)?;
     let now = params![id, Moment::now()];
     let sql = "UPDATE principals SET disabled = $2 WHERE id = $1 AND disabled IS NULL RETURNING name";
     let name: String = conn.first(sql, &now)?.ok_or_else(|| Failure::not_found("person who is enabled"))?;
     conn.execute("DELETE FROM sessions WHERE person_id = $1", &params![id])?;
     conn.execute("DELETE FROM terminals WHERE person_id = $1", &params![id])?;
+    crate::requests::take_back_approvals(conn, id, &name)?;
     conn.execute("UPDATE credentials SET revoked = $2 WHERE person_id = $1 AND revoked IS NULL", &now)?;
     Ok(admin_ledger::record(conn, actor, "person.disable", &format!("person {id}, {name}"))?)
 }

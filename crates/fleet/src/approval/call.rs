@@ -63,6 +63,8 @@ pub enum Piece {
         characters: usize,
         /// It has spaces or characters that mean something to a shell, so it could be a command.
         has_syntax: bool,
+        /// It is hidden only because the same text is a secret elsewhere. Anything can be hidden in that way.
+        is_repeat: bool,
     },
 }
 
@@ -82,12 +84,18 @@ impl Call {
 }
 
 impl Piece {
-    pub fn hiding(kind: &str, secret: &str) -> Self {
+    /// Whether it could hide a command, or what a command acts on.
+    pub fn is_risky(&self) -> bool {
+        matches!(self, Self::Hidden { has_syntax: true, .. } | Self::Hidden { is_repeat: true, .. })
+    }
+
+    pub fn hiding(kind: &str, secret: &str, is_repeat: bool) -> Self {
         let is_inert = |c: char| c.is_alphanumeric() || "_-+/=.:@%,".contains(c);
         Self::Hidden {
             kind: kind.to_owned(),
             characters: secret.chars().count(),
             has_syntax: !secret.chars().all(is_inert),
+            is_repeat,
         }
     }
 }

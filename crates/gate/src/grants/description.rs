@@ -34,9 +34,14 @@ pub(super) fn describe(
     let variables = context.host.variables_named(code).into_iter();
     let mut facts = facts(context, judgement, objections);
     facts.extend(variables.map(|(name, value)| (format!("${name}"), shown(&[value]))));
+    let salt = context.grants.salt().unwrap_or_default();
+    let settings =
+        context.host.settings_files(&judgement.actions, |bytes| Digest::of(&[&salt, bytes].concat()).to_string());
+    facts.extend(settings.iter().map(|(path, _)| ("file of settings, not shown".to_owned(), path.clone())));
+    let hashes: Vec<_> = settings.iter().map(|(_, hash)| hash.as_str()).collect();
     let identities: Vec<_> = judgement.actions.iter().map(|action| action.identity()).collect();
     let texts: Vec<_> = scripts.iter().map(|script| (&script.name, &script.text)).collect();
-    let with_secrets = json!([context.grants.salt(), request.tool, request.cwd, input, texts, facts, identities]);
+    let with_secrets = json!([salt, request.tool, request.cwd, input, texts, facts, hashes, identities]);
 
     // A secret that one text gives away by its name may stand bare in an earlier one.
     let mut scrubber = Scrubber::new(Some(policy));
@@ -136,18 +141,25 @@ fn shown(names: &[Marked]) -> String {
 
 /// `key` is the name that the scanner is told the text stands under. `settings` are hidden as well.
 fn excerpt(scrubber: &mut Scrubber, name: &str, key: &str, text: &str, settings: &[Range<usize>]) -> Excerpt {
-    let secrets = scrubber.secrets_in(key, text).into_iter().map(|(range, kind)| (range, kind.name()));
-    let mut hidden: Vec<_> = secrets.chain(settings.iter().map(|range| (range.clone(), "setting"))).collect();
-    hidden.sort_by_key(|(range, _)| range.start);
-    hidden.dedup_by(|(later, _), (kept, _)| {
+    let own = scrubber.learn(key, text).into_iter().map(|finding| (finding.range, finding.kind.name(), false));
+    let mut hidden: Vec<_> = own.chain(settings.iter().map(|range| (range.clone(), "setting", false))).collect();
+    hidden.extend(scrubber.repeats_in(text).into_iter().map(|(range, kind)| (range, kind.name(), true)));
+    // The sort is stable, so a secret comes before the repeat that is the secret itself.
+    hidden.sort_by_key(|(range, ..)| range.start);
+    hidden.dedup_by(|(later, _, is_repeat), (kept, _, has_repeat)| {
         let overlaps = later.start < kept.end;
-        kept.end = if overlaps { kept.end.max(later.end) } else { kept.end };
+        if overlaps && later.end > kept.end {
+            (kept.end, *has_repeat) = (later.end, *has_repeat || *is_repeat);
+        }
         overlaps
     });
     let part = |range: Range<usize>| text.get(range).unwrap_or_default();
     let (mut pieces, mut copied) = (Vec::new(), 0);
-    for (range, kind) in hidden {
-        pieces.extend([Piece::Text(part(copied..range.start).to_owned()), Piece::hiding(kind, part(range.clone()))]);
+    for (range, kind, is_repeat) in hidden {
+        pieces.extend([
+            Piece::Text(part(copied..range.start).to_owned()),
+            Piece::hiding(kind, part(range.clone()), is_repeat),
+        ]);
         copied = range.end;
     }
     pieces.push(Piece::Text(part(copied..text.len()).to_owned()));

@@ -19,17 +19,18 @@ pub async fn terminal(cx: Context, Json(terminal): Json<Terminal>) -> Reply<Sign
     if cx.app.provider.is_none() {
         return Err(Failure::conflict("an approval needs people, and this server has no single sign-on"));
     }
-    let host_id = cx.caller.host()?;
-    let has_code = |conn: &mut Conn| Ok(matches!(terminals::state(conn, host_id, &terminal)?, Some(SignIn::Code(_))));
+    let (host_id, roles) = (cx.caller.host()?, cx.app.options.sign_on.roles());
+    let has_code =
+        |conn: &mut Conn| Ok(matches!(terminals::state(conn, roles, host_id, &terminal)?, Some(SignIn::Code(_))));
     cx.app.waiters.wait(&cx, host_id, terminal.seconds, has_code).await?;
-    cx.write(|conn| terminals::register(conn, host_id, &terminal)).await.map(Json)
+    cx.write(|conn| terminals::register(conn, roles, host_id, &terminal)).await.map(Json)
 }
 
 /// Takes a request for approval. Repeating it changes nothing.
 #[utoipa::path(post, path = wire::REQUESTS, request_body = Object, responses((status = OK, body = Object)))]
 pub async fn create(cx: Context, Json(new): Json<NewRequest>) -> Reply<Progress> {
-    let key = cx.app.grant_key.public();
-    cx.write(|conn| requests::create(conn, &cx.caller, key, &new).and_then(|id| requests::progress(conn, id)))
+    let (key, roles) = (cx.app.grant_key.public(), cx.app.options.sign_on.roles());
+    cx.write(|conn| requests::create(conn, roles, &cx.caller, key, &new).and_then(|id| requests::progress(conn, id)))
         .await
         .map(Json)
 }

@@ -29,15 +29,11 @@ impl Literal {
         for piece in pieces {
             match piece {
                 Piece::Text(text) => literal.push(text, &['\n', '\t']),
-                Piece::Hidden { kind, characters, has_syntax } => {
-                    let (class, syntax) = if *has_syntax {
-                        ("withheld risky", ", with spaces or shell syntax")
-                    } else {
-                        ("withheld", "")
-                    };
-                    literal
-                        .runs
-                        .push((class, format!("hidden {}: {characters} characters{syntax}", kind.escape_default())));
+                Piece::Hidden { kind, characters, has_syntax, is_repeat } => {
+                    let syntax = if *has_syntax { ", with spaces or shell syntax" } else { "" };
+                    let repeat = if *is_repeat { ", repeated from elsewhere" } else { "" };
+                    let text = format!("hidden {}: {characters} characters{syntax}{repeat}", kind.escape_default());
+                    literal.runs.push((if piece.is_risky() { "withheld risky" } else { "withheld" }, text));
                 }
             }
         }

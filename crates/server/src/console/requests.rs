@@ -69,10 +69,18 @@ struct Shown {
 }
 
 impl Shown {
-    /// How many parts are hidden, and how many of those could be commands.
+    /// How many parts are hidden, and how many of those could be commands or their targets.
     fn hidden(&self) -> (usize, usize) {
         let hidden = || self.call.pieces().filter(|piece| matches!(piece, Piece::Hidden { .. }));
-        (hidden().count(), hidden().filter(|piece| matches!(piece, Piece::Hidden { has_syntax: true, .. })).count())
+        (hidden().count(), hidden().filter(|piece| piece.is_risky()).count())
+    }
+
+    /// Whether a part of a fact, of the folder or of a name was taken out as a secret.
+    fn hides_a_place(&self) -> bool {
+        let Call { folder, tool, facts, input, scripts, .. } = &self.call;
+        let names = input.iter().chain(scripts).map(|excerpt| &excerpt.name);
+        let facts = facts.iter().flat_map(|fact| [&fact.name, &fact.value]);
+        facts.chain(names).chain([folder, tool]).any(|text| hookgate_secrets::contains_placeholder(text))
     }
 
     fn is_unusual(&self) -> bool {
@@ -122,7 +130,7 @@ pub struct Answered {
 
 pub async fn answer(cx: Context, Path(id): Path<i64>, Form(Answered { answer, note }): Form<Answered>) -> Reply {
     let person = cx.caller.person()?;
-    cx.write(|conn| requests::answer(conn, &cx.app.grant_key, id, person, answer, note.as_deref())).await?;
+    cx.write(|conn| requests::answer(conn, &cx.app, id, person, answer, note.as_deref())).await?;
     redirect(&format!("/requests/{id}"))
 }
 

@@ -2,18 +2,20 @@
 
 use anyhow::{Context, Result};
 use axum::http::StatusCode;
-use hookgate_fleet::SecretKey;
 use hookgate_fleet::approval::Terms;
 use hookgate_fleet::approval::wire::{MAX_REASON_BYTES, State};
 use serde::Deserialize;
 
-use super::steps::NewStep;
+use super::steps::{NewStep, RESET};
 use super::{GRANT_LIFE, Request, approver_groups, get};
 use crate::alerts::{self, Alert, Topic};
+use crate::app::App;
+use crate::caller::admitted;
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
 use crate::principals::Person;
+use crate::tallies::{Kind, Tallies};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,7 +48,7 @@ pub fn why_not_approve(conn: &mut Conn, request: &Request, person: &Person) -> R
 
 pub fn answer(
     conn: &mut Conn,
-    key: &SecretKey,
+    app: &App,
     id: i64,
     person: &Person,
     answer: Answer,
@@ -61,7 +63,7 @@ pub fn answer(
         Answer::Withdraw => State::Withdrawn,
     };
     // A second click, or a reload.
-    if request.steps.iter().any(|step| step.person_id == Some(person.id) && step.step == state.name()) {
+    if request.current_steps().iter().any(|step| step.person_id == Some(person.id) && step.step == state.name()) {
         return Ok(());
     }
     if request.state != State::Pending {
@@ -79,20 +81,13 @@ pub fn answer(
         return Err(Failure::bad_request(format!("a note is limited to {MAX_REASON_BYTES} bytes")).at("note"));
     }
     let step = NewStep::by(person, state.name(), note);
-    if answer == Answer::Approve { approve(conn, key, &request, person, step) } else { Ok(end(conn, id, state, step)?) }
+    if answer == Answer::Approve { approve(conn, app, &request, person, step) } else { Ok(end(conn, id, state, step)?) }
 }
 
 /// Approves for each of the person's groups. The last group's approval signs the grant.
-fn approve(
-    conn: &mut Conn,
-    key: &SecretKey,
-    request: &Request,
-    person: &Person,
-    step: NewStep<'_>,
-) -> Result<(), Failure> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM principals WHERE id = $1 AND disabled IS NULL)";
-    if !conn.one::<bool>(sql, &params![request.person_id])? {
-        return Err(Failure::conflict(format!("{} has been disabled since making the request", request.requester)));
+fn approve(conn: &mut Conn, app: &App, request: &Request, person: &Person, step: NewStep<'_>) -> Result<(), Failure> {
+    if admitted(conn, app.options.sign_on.roles(), request.person_id)?.is_none() {
+        return Err(Failure::conflict(format!("{} has lost access since making the request", request.requester)));
     }
     let (own, others): (Vec<_>, Vec<_>) =
         request.waiting_for.iter().map(String::as_str).partition(|group| person.groups.iter().any(|own| own == group));
@@ -117,20 +112,38 @@ fn approve(
         requester: request.requester.clone(),
         approvers: request.answered_by.iter().chain([&person.name]).cloned().collect(),
     };
-    let signed = terms.sign(key).and_then(|signed| serde_json::to_string(&signed)).context("cannot write the grant")?;
+    let signed = terms
+        .sign(&app.grant_key)
+        .and_then(|signed| serde_json::to_string(&signed))
+        .context("cannot write the grant")?;
     let sql = "UPDATE requests SET signed_grant = $2, expires = $3 WHERE id = $1";
     conn.execute(sql, &params![request.id, signed, now.plus(GRANT_LIFE)])?;
     end(conn, request.id, State::Approved, step)?;
     let (approvers, rules) = (terms.approvers.join(" and "), terms.rules.join(", "));
     let summary = format!("{approvers} approved one call of {} past {rules}.", request.requester);
     let alert = Alert::new(Topic::Grant, &summary, format!("/requests/{}", request.id));
-    Ok(alerts::raise(conn, request.host_id, [alert.of_user(&request.account).with_rules(call.rules())])?)
+    alerts::raise(conn, request.host_id, [alert.of_user(&request.account).with_rules(call.rules())])?;
+    let mut tallies = Tallies::default();
+    tallies.add(Kind::Grant, now, "made", 1);
+    Ok(tallies.store(conn, request.host_id)?)
 }
 
 /// The one place where a request stops being pending.
 fn end(conn: &mut Conn, id: i64, state: State, step: NewStep<'_>) -> Result<()> {
     conn.execute("UPDATE requests SET state = $2 WHERE id = $1", &params![id, state.name()])?;
     step.record(conn, id, "")
+}
+
+/// For a person who is disabled. A pending request that they have approved for one group needs all its approvals anew.
+pub fn take_back_approvals(conn: &mut Conn, person_id: i64, name: &str) -> Result<()> {
+    let sql = "SELECT DISTINCT r.id FROM requests r JOIN request_steps s ON s.request_id = r.id
+        WHERE r.state = 'pending' AND s.step = 'approved' AND s.person_id = $1";
+    let note = format!("{name} was disabled, so each group has to approve again");
+    for id in conn.all::<i64>(sql, &params![person_id])? {
+        conn.execute("UPDATE request_groups SET approved = NULL WHERE request_id = $1", &params![id])?;
+        NewStep { step: RESET, note: Some(&note), ..NewStep::default() }.record(conn, id, "")?;
+    }
+    Ok(())
 }
 
 /// Ends the requests that nobody answered in time.

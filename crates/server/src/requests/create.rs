@@ -14,6 +14,7 @@ use crate::credentials::Caller;
 use crate::db::{Conn, Hold, Lock, clip_cell, optional_cell, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
+use crate::sign_on::RoleMap;
 
 /// An agent in a loop must not bury the approvers.
 const MAX_PENDING_OF_A_PERSON: i64 = 20;
@@ -21,13 +22,19 @@ const MAX_PENDING_OF_A_PERSON: i64 = 20;
 const MAX_OBJECTIONS: usize = 200;
 
 /// Gives the request's id.
-pub fn create(conn: &mut Conn, host: &Caller, key: PublicKey, new: &NewRequest) -> Result<i64, Failure> {
+pub fn create(
+    conn: &mut Conn,
+    roles: RoleMap<'_>,
+    host: &Caller,
+    key: PublicKey,
+    new: &NewRequest,
+) -> Result<i64, Failure> {
     let (call, host_id) = (checked(new, key)?, host.host()?);
     conn.lock(Lock::Administration, Hold::Exclusive)?;
     if let Some(id) = of_terminal(conn, host_id, new.secret, new.record)? {
         return Ok(id);
     }
-    let terminal = terminals::signed_in(conn, host_id, new.secret)?;
+    let terminal = terminals::signed_in(conn, roles, host_id, new.secret)?;
     let terminal = terminal.filter(|terminal| terminal.account == call.account);
     let terminal =
         terminal.ok_or_else(|| Failure::conflict("nobody is signed in for this account; run the command again"))?;

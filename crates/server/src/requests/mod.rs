@@ -21,7 +21,7 @@ use hookgate_ledger::{Digest, RecordId};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::answer::{Answer, answer, expire, why_not_approve};
+pub use self::answer::{Answer, answer, expire, take_back_approvals, why_not_approve};
 pub use self::create::create;
 pub use self::steps::Step;
 pub use self::waiters::Waiters;
@@ -117,6 +117,10 @@ fn select(conn: &mut Conn, conditions: &Conditions<'_>, limit: u32) -> Result<Ve
 }
 
 impl Request {
+    fn current_steps(&self) -> &[Step] {
+        self.steps.rsplit(|step| step.step == steps::RESET).next().unwrap_or_default()
+    }
+
     /// The steps by which people brought it to its state.
     fn answers(&self) -> impl Iterator<Item = &Step> {
         let answer = match self.state {
@@ -124,7 +128,7 @@ impl Request {
             State::Pending | State::Approved | State::Used => Some(State::Approved.name()),
             State::Expired => None,
         };
-        self.steps.iter().filter(move |step| Some(step.step.as_str()) == answer)
+        self.current_steps().iter().filter(move |step| Some(step.step.as_str()) == answer)
     }
 
     /// Whether the person made it, or is one of those who are asked.

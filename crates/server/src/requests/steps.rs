@@ -10,12 +10,14 @@ use crate::moment::Moment;
 use crate::principals::{self, Person};
 
 pub(super) const REQUESTED: &str = "requested";
+/// The approvals before this step no longer count.
+pub(super) const RESET: &str = "reset";
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[schema(as = RequestStep)]
 pub struct Step {
     pub time: Moment,
-    /// requested, approved, refused, withdrawn, expired or used.
+    /// requested, approved, reset, refused, withdrawn, expired or used.
     pub step: String,
     pub who: String,
     #[serde(skip_serializing)]

@@ -11,16 +11,17 @@ use hookgate_ledger::Digest;
 use serde::Deserialize;
 
 use crate::admin_ledger;
+use crate::caller::admitted;
 use crate::db::{Conn, Hold, Lock, clip_cell, params};
 use crate::failure::Failure;
 use crate::moment::{DAY, HOUR, Moment};
 use crate::principals::{self, Person};
+use crate::sign_on::RoleMap;
 
 const CODE_LIFE: Duration = HOUR;
 pub const SIGN_IN_DAYS: u32 = 30;
 const MAX_CODES_OF_A_HOST: i64 = 100;
 
-#[derive(Deserialize)]
 pub(super) struct SignedIn {
     pub person_id: i64,
     pub name: String,
@@ -43,33 +44,39 @@ pub(super) fn digest(secret: Digest) -> String {
     Digest::of(&secret.0).to_string()
 }
 
-pub(super) fn signed_in(conn: &mut Conn, host_id: i64, secret: Digest) -> Result<Option<SignedIn>> {
-    let sql = "SELECT t.person_id, p.name, t.account FROM terminals t JOIN principals p ON p.id = t.person_id
-        WHERE t.host_id = $1 AND t.digest = $2 AND t.expires > $3 AND p.disabled IS NULL";
+#[derive(Deserialize)]
+struct Row {
+    account: String,
+    code: String,
+    person_id: Option<i64>,
+}
+
+fn find(conn: &mut Conn, host_id: i64, secret: Digest) -> Result<Option<Row>> {
+    let sql = "SELECT account, code, person_id FROM terminals WHERE host_id = $1 AND digest = $2 AND expires > $3";
     conn.first(sql, &params![host_id, digest(secret), Moment::now()])
 }
 
+pub(super) fn signed_in(conn: &mut Conn, roles: RoleMap<'_>, host_id: i64, secret: Digest) -> Result<Option<SignedIn>> {
+    let Some(Row { account, person_id: Some(person_id), .. }) = find(conn, host_id, secret)? else { return Ok(None) };
+    Ok(admitted(conn, roles, person_id)?.map(|person| SignedIn { person_id, name: person.name, account }))
+}
+
 /// `None` if the terminal needs a new code.
-pub fn state(conn: &mut Conn, host_id: i64, terminal: &Terminal) -> Result<Option<SignIn>> {
-    #[derive(Deserialize)]
-    struct Row {
-        code: String,
-        name: Option<String>,
-    }
-    let sql = "SELECT t.code, p.name FROM terminals t LEFT JOIN principals p ON p.id = t.person_id
-        WHERE t.host_id = $1 AND t.digest = $2 AND t.account = $3 AND t.expires > $4 AND p.disabled IS NULL";
-    let row = conn.first(sql, &params![host_id, digest(terminal.secret), &terminal.account, Moment::now()])?;
-    Ok(row.map(|Row { code, name }| name.map_or(SignIn::Code(code), SignIn::Person)))
+pub fn state(conn: &mut Conn, roles: RoleMap<'_>, host_id: i64, terminal: &Terminal) -> Result<Option<SignIn>> {
+    Ok(match find(conn, host_id, terminal.secret)?.filter(|row| row.account == terminal.account) {
+        Some(Row { person_id: Some(id), .. }) => admitted(conn, roles, id)?.map(|person| SignIn::Person(person.name)),
+        row => row.map(|row| SignIn::Code(row.code)),
+    })
 }
 
 /// The terminal's state, with a new code if it has neither a person nor a code that holds.
-pub fn register(conn: &mut Conn, host_id: i64, terminal: &Terminal) -> Result<SignIn, Failure> {
+pub fn register(conn: &mut Conn, roles: RoleMap<'_>, host_id: i64, terminal: &Terminal) -> Result<SignIn, Failure> {
     let account = terminal.account.as_str();
     if account.is_empty() || clip_cell(account) != account || account.contains(char::is_control) {
         return Err(Failure::bad_request("the account's name must be one short line"));
     }
     conn.lock(Lock::Administration, Hold::Exclusive)?;
-    if let Some(state) = state(conn, host_id, terminal)? {
+    if let Some(state) = state(conn, roles, host_id, terminal)? {
         return Ok(state);
     }
     let (digest, now) = (digest(terminal.secret), Moment::now());

@@ -103,6 +103,10 @@ impl<'a> Upload<'a> {
 
     /// Stores what is new. Sending the same lines again changes nothing.
     pub fn store(&self, conn: &mut Conn, host_id: i64, account: &str) -> Result<Receipt, Failure> {
+        // An approval's use goes into the admin ledger, whose lock every act takes before a host's row.
+        if self.lines.iter().filter_map(|line| line.kept.as_ref()).any(|(record, _)| record.entry.approval.is_some()) {
+            conn.lock(Lock::Administration, Hold::Exclusive)?;
+        }
         hosts::heard_from(conn, host_id)?;
         let mut chain = find_or_begin(conn, host_id, clip_cell(account), self.chain()?)?;
         let mut held = self.already_held(conn, &chain)?;

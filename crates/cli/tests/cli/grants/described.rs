@@ -14,11 +14,11 @@ fn described_last(machine: &Enrolled) -> Call {
     serde_json::from_str(&machine.last_refusal().call).unwrap()
 }
 
-/// With `[kind]` for what is hidden, and a `!` if that could be a command.
+/// With `[kind]` for what is hidden, and a `!` if that could be a command or its target.
 fn shown(excerpt: &Excerpt) -> String {
     let piece = |piece: &Piece| match piece {
         Piece::Text(text) => text.clone(),
-        Piece::Hidden { kind, has_syntax, .. } => format!("[{kind}{}]", if *has_syntax { "!" } else { "" }),
+        Piece::Hidden { kind, .. } => format!("[{kind}{}]", if piece.is_risky() { "!" } else { "" }),
     };
     excerpt.text.iter().map(piece).collect()
 }
@@ -125,4 +125,28 @@ fn every_file_of_a_patch_is_shown() {
     {
         assert!(fields.iter().any(|field| field == expected), "{fields:?}");
     }
+}
+
+#[test]
+fn a_file_of_settings_is_named_and_may_not_change() {
+    for (command, file) in [(". ./.env && deploy", ".env"), ("deploy ./stage.env", "stage.env")] {
+        let machine = Enrolled::new("");
+        let set = |stage: &str| machine.scratch.write(&format!("home/app/{file}"), format!("STAGE={stage}\n"));
+        set("staging");
+        let refusal = machine.refusal_of(&machine.bash(command));
+        assert!(described_last(&machine).facts.iter().any(|fact| fact.value.ends_with(file)), "{refusal:?}");
+        assert!(!refusal.call.contains("staging"));
+        machine.approve(command);
+        set("production");
+        assert_eq!(machine.verdict_on(command), "deny");
+        set("staging");
+        assert_eq!(machine.verdict_on(command), "allow");
+    }
+}
+
+#[test]
+fn a_target_that_is_hidden_by_calling_it_a_secret_is_marked_as_risky() {
+    let machine = Enrolled::new("");
+    let call = described(&machine, &machine.bash("DB_PASSWORD=cust0mers-Pr9d deploy cust0mers-Pr9d"));
+    assert_eq!(shown(&call.input[0]), "DB_PASSWORD=[password] deploy [password!]");
 }

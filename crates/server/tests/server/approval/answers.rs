@@ -281,7 +281,12 @@ fn the_page_marks_all_that_is_hidden_or_could_mislead() {
     let site = Site::start(&database);
     let mut call =
         call(&["sre"], "echo <mark class=\"withheld\">x</mark>\r\u{202e}\u{2060}\u{3164}\u{a0}\0\u{e0041} pr\u{43e}d ");
-    call.input[0].text.extend([Piece::hiding("token", "abc123"), Piece::hiding("password", "a; reboot")]);
+    call.input[0].text.extend([
+        Piece::hiding("token", "abc123", false),
+        Piece::hiding("token", "prod", true),
+        Piece::hiding("password", "a; reboot", false),
+    ]);
+    call.folder = "/srv/<REDACTED:password>".into();
     call.facts.push(Fact { name: "git_branch".into(), value: "dev\nmain".into() });
     Account::of(&site.member("Dee"), &site.server).request(&call);
     let page = site.approver("Ana", "sre").get("/requests/1").ok().text;
@@ -292,6 +297,8 @@ fn the_page_marks_all_that_is_hidden_or_could_mislead() {
         "<mark class=\"withheld risky\">hidden password: 9 characters, with spaces or shell syntax</mark>",
         "dev<mark class=\"spelt\">U+000A</mark>main",
         "could be a command that you cannot see",
+        "<mark class=\"withheld risky\">hidden token: 4 characters, repeated from elsewhere</mark>",
+        "you cannot see where this would run",
     ] {
         assert!(page.contains(expected), "{expected}\n{page}");
     }
@@ -311,4 +318,27 @@ fn replicas_share_the_key_unless_a_file_names_one() {
         [key_with(&[]), key_with(&["--grant-key", file.to_str().unwrap()])],
         [json!(grant_key(&first)), json!(key.public())]
     );
+}
+
+#[test]
+#[ignore = "needs the provider; run scripts/test"]
+fn what_a_person_did_stops_counting_when_they_lose_access() {
+    let database = Database::sqlite();
+    let site = Site::start(&database);
+    let account = Account::of(&site.member("Dee"), &site.server);
+    let id = account.request(&call(&["dba", "sre"], "deploy"));
+    site.approver("Ana", "sre").submit("/requests/1", "answer=approve");
+    site.server.admin().post("/api/v1/principals/2/disable", "").ok();
+    site.approver("Bo", "dba").submit("/requests/1", "answer=approve");
+    assert_eq!(account.progress(id).waiting_for, ["sre"]);
+    site.approver("Sam", "sre").submit("/requests/1", "answer=approve");
+    assert_eq!(
+        account.progress(id).grant.unwrap().open(&[account.key]).unwrap().approvers,
+        ["Bo@example.com", "Sam@example.com"]
+    );
+    assert!(site.server.admin().get("/metrics").text.contains("hookgate_grants_total{event=\"made\"} 1"));
+
+    let without_members = site.provider.server(&database, &["admin=admin"], &["--listen", "127.0.0.1:0"]);
+    let new = json!(account.new_request(&call(&["sre"], "deploy")));
+    assert_eq!(account.host.telemetry.at(&without_members.url).post_json(wire::REQUESTS, &new).status, 409);
 }
