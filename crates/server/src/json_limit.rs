@@ -28,7 +28,7 @@ pub fn is_exceeded(json: &[u8]) -> bool {
     }
     let (text, mut is_in_string, mut values) = (decode(json).text, false, 0);
     let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
+    while let Some(byte) = bytes.next().filter(|_| values <= MAX_VALUES) {
         match byte {
             b'"' => is_in_string = !is_in_string,
             b'\\' => drop(bytes.next()),

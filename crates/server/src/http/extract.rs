@@ -121,7 +121,12 @@ impl<T: Serialize> IntoResponse for Json<T> {
 /// What [`Json`] does, for a large body that is better parsed in the route's lane.
 pub fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
     json_limit::check(body)?;
-    let parsed = serde_json::from_str(&text(body)?);
+    let text = text(body)?;
+    // Serde would read a list as a struct's fields in order.
+    if text.trim_start().starts_with('[') {
+        return Err(Failure::bad_request("the body must be a JSON object, not a list"));
+    }
+    let parsed = serde_json::from_str(&text);
     parsed.map_err(|error| Failure::bad_request(format!("the body is not the JSON expected: {error}")))
 }
 

@@ -27,7 +27,7 @@ struct Refusal {
 pub async fn document() -> Json<&'static Value> {
     static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
         let mut document = json!(describe());
-        widen_unsigned(&mut document);
+        correct(&mut document);
         document
     });
     Json(&DOCUMENT)
@@ -48,17 +48,21 @@ fn describe() -> OpenApi {
     document
 }
 
-/// utoipa describes a `u32` as an `int32` that is not negative, which leaves out half of its values. So too a `u64`.
-fn widen_unsigned(value: &mut Value) {
+/// Says two things that utoipa cannot. An optional parameter may be left blank. And a `u32` is no `int32` that is not
+/// negative, which would leave out half of its values; so too a `u64`.
+fn correct(value: &mut Value) {
     match value {
         Value::Object(fields) => {
+            if fields.get("in") == Some(&json!("query")) && fields.get("required") == Some(&json!(false)) {
+                fields.insert("allowEmptyValue".to_owned(), true.into());
+            }
             let is_unsigned = fields.get("minimum").is_some_and(|minimum| minimum == 0);
             if is_unsigned && fields.shift_remove("format").is_some_and(|format| format == "int32") {
                 fields.entry("maximum").or_insert(u32::MAX.into());
             }
-            fields.values_mut().for_each(widen_unsigned);
+            fields.values_mut().for_each(correct);
         }
-        Value::Array(items) => items.iter_mut().for_each(widen_unsigned),
+        Value::Array(items) => items.iter_mut().for_each(correct),
         _ => {}
     }
 }

@@ -7,7 +7,7 @@ use hookgate_ledger::Digest;
 use prost::Message;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
 
 use super::messages::{self, AnyValue, CUMULATIVE, KeyValue, LogsRequest, MetricsRequest, Resource};
 use crate::db::clip_cell;
@@ -108,7 +108,7 @@ impl Encoding {
                 json_limit::check(body)?;
                 let parsed = hookgate_model::parse_json(body).and_then(|mut value| {
                     messages::remove_nulls(&mut value);
-                    T::deserialize(value)
+                    if value.is_object() { T::deserialize(value) } else { Err(Error::custom("it is not an object")) }
                 });
                 parsed.map_err(|error| error.to_string())
             }

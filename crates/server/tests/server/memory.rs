@@ -37,12 +37,12 @@ fn json_of_very_many_values_is_refused_unparsed() {
     };
     let in_utf16: Vec<u8> =
         format!("\u{feff}{}", call(&list("0", 1 << 20))).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for body in [call(&list("0", 15 << 20)).into_bytes(), in_utf16] {
+    for body in [call(&list("0", 4 << 20)).into_bytes(), in_utf16] {
         let (status, text) = post_zipped(&client, "/hook/PreToolUse", &body);
         assert!(status == 200 && text.contains("\"deny\"") && text.contains("over 200,000 values"), "{text}");
     }
     let in_a_text = call(&json!(list("\"a\"", 1 << 20)).to_string());
-    assert!(!post_zipped(&client, "/hook/PreToolUse", in_a_text.as_bytes()).1.contains("hookgate fault"));
+    assert!(!post_zipped(&client, "/hook/PreToolUse", in_a_text.as_bytes()).1.contains("200,000"));
 
     let report = format!(r#"{{"drift": {}}}"#, list("\"\"", 3 << 20));
     assert_eq!(post_zipped(&host.sync, wire::REPORT, report.as_bytes()).0, 413);

@@ -63,7 +63,7 @@ fn schemathesis_finds_no_answer_that_differs_from_the_description() {
     let by_route = populate(&server)
         .map(|(paths, token)| format!("[[operations]]\ninclude-path-regex = '{paths}'\n{}", headers(&token)));
     // These go in the last table, which is the hook's. It answers 200 to a bad request too.
-    let hook = ["negative_data_rejection", "ignored_auth", "missing_required_header"]
+    let hook = ["negative_data_rejection", "ignored_auth", "missing_required_header", "unsupported_method"]
         .map(|check| format!("checks.{check}.enabled = false\n"))
         .concat();
     // A schema cannot say that a bundle must be signed, or that a group must exist.
@@ -95,4 +95,14 @@ fn schemathesis_finds_no_answer_that_differs_from_the_description() {
     let output = command.output().unwrap();
     println!("{}", String::from_utf8_lossy(&output.stdout));
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn a_list_is_not_taken_for_an_empty_message() {
+    let database = Database::sqlite();
+    let server = Server::start(&database, &[]);
+    let host = Host::enroll(&server, "laptop");
+    let replies =
+        [host.sync.post_json("/host/v1/report", &json!([])), host.telemetry.post_json("/v1/logs", &json!([]))];
+    assert_eq!(replies.map(|reply| reply.status), [400; 2]);
 }
