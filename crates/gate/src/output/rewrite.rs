@@ -44,9 +44,11 @@ struct Redaction<'a> {
 impl Rewrite {
     pub fn of_result(subject: Subject<'_>, settings: &Settings<'_>, store: &dyn OutputStore) -> Result<Self, Fault> {
         let result = subject.result.value;
-        let mut whole = result.clone();
+        let mut whole = Cow::Borrowed(result);
         let is_shell = subject.result.shape == ResultShape::Shell;
-        let persisted = is_shell.then(|| Persisted::expand(&mut whole, store)).flatten();
+        let persisted = (is_shell && large::saved_output_path(result).is_some())
+            .then(|| Persisted::expand(whole.to_mut(), store))
+            .flatten();
         if is_shell
             && persisted.is_none()
             && let Some(rewrite) = Self::of_oversized(subject, settings, store, result)?
@@ -54,7 +56,7 @@ impl Rewrite {
             return Ok(rewrite);
         }
         let (shown, found) = redact(subject, settings, &whole, |redactor, visit| {
-            let mut shown = whole.clone();
+            let mut shown = Value::clone(&whole);
             let found = redactor.redact_and_visit(&mut shown, visit);
             (shown, found)
         })?;

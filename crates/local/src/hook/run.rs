@@ -105,7 +105,8 @@ impl Run {
     }
 
     fn read_payload(&self) -> Result<&Received, Fault> {
-        let mut bytes = Vec::with_capacity(8 << 10);
+        // Room for the longest output that the client sends whole. Pages that stay empty cost nothing.
+        let mut bytes = Vec::with_capacity(40 << 10);
         let read = io::stdin().lock().take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut bytes);
         read.map_err(|cause| Fault::Input(format!("the event could not be read ({cause})")))?;
         let payload = Payload::parse(&bytes)?;
