@@ -13,6 +13,7 @@ use crate::stand_ins::{is_location, is_stand_in};
 
 const SHORTEST_PASSWORD: usize = 4;
 const SHORTEST_KEY: usize = 8;
+const MOST_JUMBLE_WORDS: usize = 3;
 /// A shorter value is not taken for a secret on its looks.
 pub(crate) const SHORTEST_RANDOM: usize = 12;
 
@@ -42,7 +43,7 @@ pub(crate) fn is_secret(name: &[u8], meaning: Meaning, value: &[u8], style: Styl
     // Lexers have tokens too.
     let is_short_word = meaning.kind == Kind::Token && !has_digit && value.len() < SHORTEST_RANDOM;
     let is_candidate = match style {
-        _ if value.contains(&b' ') => is_password && is_passphrase(value),
+        _ if value.contains(&b' ') => is_password && (is_passphrase(value) || is_jumble(value)),
         _ if !has_digit && !value.is_ascii() => false,
         _ if meaning.is_vague => {
             is_like_token() && is_more_than_a_name(value) && !is_public_key(value) && !is_float(value)
@@ -129,6 +130,15 @@ fn is_passphrase(value: &[u8]) -> bool {
         && !is_sentence
         && !value.iter().any(|b| b";|&\"'`:,=(".contains(b))
         && !"password must required invalid".split(' ').any(|word| holds(value, word))
+}
+
+/// A generated password that has a space or two among its signs.
+fn is_jumble(value: &[u8]) -> bool {
+    let words = || value.split(|&b| b == b' ');
+    let is_mixed =
+        |word: &&[u8]| word.array_windows().any(|[one, next]| one.is_ascii_digit() && next.is_ascii_alphabetic());
+    let mixed: usize = words().filter(|word| is_mixed(word) || is_random(word)).map(<[u8]>::len).sum();
+    words().count() <= MOST_JUMBLE_WORDS && mixed * 2 >= value.len() && !holds(value, "$(") && !holds(value, "${")
 }
 
 /// A literal that names the secret instead of being it: `ACCESS_TOKEN = "access_token"`, `password: "DB_PASSWORD"`.

@@ -45,7 +45,19 @@ pub fn values_in_file(file: &Path, text: &str, scan: Scan<'_>) -> Vec<KnownValue
     let secrets = scan(text).into_iter().map(|finding| (finding, true));
     let all = secrets.chain(generated_values(text).map(|finding| (finding, false)));
     let private = all.filter(|(finding, _)| !is_public(finding, "", text));
-    private.flat_map(|(finding, certain)| values_of(&finding, text, FILE_RULE, &origin, certain)).collect()
+    let found = private.flat_map(|(finding, certain)| values_of(&finding, text, FILE_RULE, &origin, certain));
+    // Elsewhere a sentence under such a name is a prompt or a message. In this file it is the secret.
+    let phrases =
+        text.lines().filter_map(quoted_phrase).flat_map(|(name, value)| values_in_variable(name, value, scan));
+    found.chain(phrases.map(|value| KnownValue { rule: FILE_RULE, origin: origin.clone(), ..value })).collect()
+}
+
+/// The name and the value of a line such as `export NAME="several words"`.
+fn quoted_phrase(line: &str) -> Option<(&str, &str)> {
+    let (before, after) = line.split_once('=')?;
+    let quote = after.chars().next().filter(|c| "\"'".contains(*c))?;
+    let (name, value) = (before.rsplit(' ').next()?, after.get(1..)?.split(quote).next()?);
+    (value.contains(' ') && is_secret_name(name)).then_some((name, value))
 }
 
 fn values_of(finding: &Finding, text: &str, rule: &'static str, origin: &str, certain: bool) -> Vec<KnownValue> {

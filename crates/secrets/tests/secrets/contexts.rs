@@ -37,6 +37,7 @@ fn values_under_secret_names_are_found_in_every_file_format() {
         "api_key: |\n  «~»\nnext: 1",
         "    client-key-data: «~==»",
         "password = \"«correct horse battery staple»\"",
+        "ADMIN_PASSWORD=\"«Xk3 9fj2&gY7nEc»\"",
         "token = \"\"\"«~»\"\"\"",
         "spring.datasource.password=«sunshine»",
         "//registry.example/:_authToken=«~»",

@@ -110,6 +110,13 @@ fn a_file_gives_its_secrets_and_its_generated_values_but_no_identifier() {
 }
 
 #[test]
+fn a_passphrase_in_a_file_is_known_even_if_it_reads_as_a_sentence() {
+    let file = "export ADMIN_PASSWORD='Blue tigers must jump'\nGREETING=\"Welcome to the shop\"\n";
+    let texts: Vec<_> = values_in_file(Path::new(".env"), file, &scan).into_iter().map(|value| value.text).collect();
+    assert_eq!(texts, ["Blue tigers must jump"]);
+}
+
+#[test]
 fn a_stream_is_held_where_a_value_may_have_begun() {
     let (known, hex) = (known(PASSWORD), hex::encode(format!("{}{PASSWORD}", "#".repeat(25))));
     assert_eq!(known.unfinished_from(b"using Gr8/wind &"), Some(6));
