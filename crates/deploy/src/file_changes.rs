@@ -18,7 +18,7 @@ pub enum FileKind {
 
 /// In the order in which they are made. Each file has its new content, or none if it goes.
 pub struct FileChanges {
-    scope: Scope,
+    pub scope: Scope,
     steps: Vec<(PathBuf, FileKind, Option<Vec<u8>>)>,
 }
 

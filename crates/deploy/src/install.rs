@@ -95,7 +95,7 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
 
     let settings = installation.file.clone();
     let (content, changed) = installation.install(&rendered.settings, plan, &placement.support_files)?;
-    placement.compile(root, request.scope);
+    placement.write_caches(root, request.scope);
     if let Some(client) = client.as_ref().filter(|client| client.is_fully_known()) {
         mark_checked(request, client, &mut notes);
     }

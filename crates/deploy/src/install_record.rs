@@ -133,6 +133,9 @@ impl<'a> Records<'a> {
 
     /// Adds the removal of what was placed, and then of the record, to `changes`. `agent` is the one to uninstall.
     pub fn uninstall(mut self, agent: &str, changes: &mut FileChanges) -> anyhow::Result<()> {
+        if changes.scope == Scope::Managed && agent::with_managed_gate(self.root).all(|other| other == agent) {
+            changes.set(&self.root.locate(&hookgate_platform::account_list_path())?, FileKind::Other, None);
+        }
         let shared = self.own.take_shared();
         match self.others.first_mut() {
             _ if shared.is_empty() => {}

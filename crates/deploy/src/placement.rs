@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use hookgate_platform::{is_elevated, managed_policy_path, user_writable_part};
+use hookgate_platform::{is_elevated, managed_policy_path, refresh_account_list, user_writable_part};
 use hookgate_policy::Policy;
 use hookgate_settings::{Endpoint, Os};
 
@@ -56,10 +56,14 @@ impl Placement {
         Ok(notes)
     }
 
-    /// Users cannot write the compiled copy of a managed policy themselves. Without it the policy is only slower.
-    pub fn compile(&self, root: &Root, scope: Scope) {
-        let path = self.policy_path.as_deref().filter(|_| scope == Scope::Managed && root.is_this_machine());
-        drop(path.and_then(|path| Policy::from_file(path).ok()).map(|policy| policy.keep_compiled()));
+    /// Writes what makes a managed hook quick and what users cannot write themselves: the compiled policy, and the list of
+    /// the directory's accounts. Without them the hook is only slower.
+    pub fn write_caches(&self, root: &Root, scope: Scope) {
+        if scope == Scope::Managed && root.is_this_machine() {
+            let policy = self.policy_path.as_deref().and_then(|path| Policy::from_file(path).ok());
+            drop(policy.map(|policy| policy.keep_compiled()));
+            drop(refresh_account_list());
+        }
     }
 
     pub fn policy_name(&self) -> String {

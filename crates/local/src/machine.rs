@@ -84,7 +84,9 @@ impl Machine {
 
     pub fn host(&self, project: Option<&Path>, policy: Option<&Policy>) -> HostMachine {
         let files = policy.into_iter().flat_map(Policy::sources).filter_map(|source| source.path.clone());
-        let own = files.flat_map(|file| [compiled_path(&file), file]).chain(env::current_exe());
+        let binary = env::current_exe().ok();
+        let account = binary.as_deref().and_then(|binary| self.account.copy_beside(binary));
+        let own = files.flat_map(|file| [compiled_path(&file), file]).chain(binary).chain(account);
         let given = self.named_policy.iter().chain([&self.state_dir]).filter_map(|given| path::absolute(given).ok());
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let project = project.map(Path::to_string_lossy).unwrap_or_default();

@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::locations::own_account_path;
+
 /// The account that runs this process.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Account {
@@ -10,15 +12,32 @@ pub struct Account {
     pub name: String,
     /// The home that the system has on record, which no environment variable can move.
     pub home: Option<PathBuf>,
+    /// Whether it is one of the machine's own, as opposed to a directory's.
+    is_local: bool,
 }
 
 impl Account {
     #[cfg(unix)]
     pub fn current() -> Self {
+        static FIRST: std::sync::OnceLock<(u32, Account)> = std::sync::OnceLock::new();
         let uid = nix::unistd::geteuid().as_raw();
-        match crate::passwd::find(uid) {
-            Some(entry) => Self { name: entry.name, home: entry.home },
-            None => Self { name: uid.to_string(), home: None },
+        let (first_uid, first) = FIRST.get_or_init(|| (uid, Self::look_up(uid)));
+        // A process that reads a user's ledger gives up root after it has started.
+        if *first_uid == uid { first.clone() } else { Self::look_up(uid) }
+    }
+
+    #[cfg(unix)]
+    fn look_up(uid: u32) -> Self {
+        #[cfg(target_os = "linux")]
+        use crate::directory::current as from_directory;
+        #[cfg(not(target_os = "linux"))]
+        use crate::passwd::from_name_service as from_directory;
+
+        let local = crate::passwd::find_local(uid);
+        let is_local = local.is_some();
+        match local.or_else(|| from_directory(uid)) {
+            Some(entry) => Self { name: entry.name, home: entry.home, is_local },
+            None => Self { name: uid.to_string(), home: None, is_local },
         }
     }
 
@@ -26,7 +45,12 @@ impl Account {
     pub fn current() -> Self {
         // `env::home_dir` would take the word of `USERPROFILE`.
         let home = known_folders::get_known_folder_path(known_folders::KnownFolder::Profile);
-        Self { name: env::var("USERNAME").unwrap_or_default(), home }
+        Self { name: env::var("USERNAME").unwrap_or_default(), home, is_local: true }
+    }
+
+    /// The file beside `binary` that can say who this account is, and so needs the same protection as the binary.
+    pub fn copy_beside(&self, binary: &Path) -> Option<PathBuf> {
+        (!self.is_local).then(|| own_account_path(binary))
     }
 
     /// Every folder that `~` may mean: the environment's, as a shell would expand it, and then the account's own.

@@ -19,6 +19,8 @@
 mod account;
 mod administration;
 mod derived;
+#[cfg(target_os = "linux")]
+mod directory;
 mod enrolment;
 mod file_state;
 mod files;
@@ -39,6 +41,8 @@ pub use administration::{
     user_writable_part,
 };
 pub use derived::{open_if_as_protected_as, write_as_protected_as};
+#[cfg(target_os = "linux")]
+pub use directory::refresh_account_list;
 pub use enrolment::is_enrolled;
 pub use file_state::{LockHolder, change_stamp, lock_holders};
 pub use files::{
@@ -46,8 +50,16 @@ pub use files::{
 };
 pub use ledger_owners::{OwnedLedger, become_account, without_groups};
 pub use limits::survive_file_size_limit;
-pub use locations::{client_config_dir, managed_policy_path, project_policy_path, temp_dirs, user_policy_path};
+pub use locations::{
+    account_list_path, client_config_dir, managed_policy_path, project_policy_path, temp_dirs, user_policy_path,
+};
 pub use name_service::resolve;
 pub use nodes::{birth_of, create_link, free_bytes, mode_of, path_from_bytes, set_mode};
 pub use os::{Os, is_user_area};
 pub use transport::{is_loopback_address, is_loopback_host, is_private_transport};
+
+/// Elsewhere the directory is asked with no process of its own, so no list is kept.
+#[cfg(not(target_os = "linux"))]
+pub fn refresh_account_list() -> std::io::Result<()> {
+    Ok(())
+}

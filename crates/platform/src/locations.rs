@@ -11,6 +11,16 @@ pub fn managed_policy_path() -> &'static Path {
     Path::new(Os::current().managed_policy())
 }
 
+/// The directory's accounts that use this machine, as the administrator last looked them up.
+pub fn account_list_path() -> PathBuf {
+    managed_policy_path().with_file_name("accounts")
+}
+
+/// Where an account that owns `binary` keeps the directory's answer about itself.
+pub(crate) fn own_account_path(binary: &Path) -> PathBuf {
+    binary.with_file_name(".hookgate-account")
+}
+
 pub fn user_policy_path(home: &Path) -> PathBuf {
     home.join(".config").join("hookgate").join("policy.toml")
 }

@@ -13,7 +13,7 @@ pub fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
 
 #[cfg(target_os = "linux")]
 fn resolve_name(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
-    let answer = ask("ahosts", host)?;
+    let answer = ask("ahosts", &[host.to_owned()])?;
     let addresses = answer.lines().filter_map(|line| line.split_whitespace().next()?.parse::<IpAddr>().ok());
     let mut addresses: Vec<SocketAddr> = addresses.map(|address| (address, port).into()).collect();
     // Each stands once for each type of socket.
@@ -26,19 +26,19 @@ fn resolve_name(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     Ok(std::net::ToSocketAddrs::to_socket_addrs(&(host, port))?.collect())
 }
 
-/// Empty for a key that is not known. The environment has no say in which program answers, or how.
+/// Has no line for a key that is not known. The environment has no say in which program answers, or how.
 #[cfg(target_os = "linux")]
-pub(crate) fn ask(database: &str, key: &str) -> io::Result<String> {
+pub(crate) fn ask(database: &str, keys: &[String]) -> io::Result<String> {
     use std::path::Path;
     use std::process::Command;
 
     let places = ["/usr/bin/getent", "/bin/getent", "/run/current-system/sw/bin/getent"];
     let getent = places.into_iter().find(|place| Path::new(place).exists());
     let getent = getent.ok_or_else(|| io::Error::other("names are looked up with `getent`, which is not installed"))?;
-    if key.starts_with('-') {
+    if keys.iter().any(|key| key.starts_with('-')) {
         return Ok(String::new());
     }
-    let answer = Command::new(getent).env_clear().args([database, key]).output()?;
+    let answer = Command::new(getent).env_clear().arg(database).args(keys).output()?;
     Ok(String::from_utf8_lossy(&answer.stdout).into_owned())
 }
 

@@ -1,9 +1,11 @@
 //! The system's list of accounts.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use hookgate_model::text::decode;
+
+use crate::account_list_path;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -14,22 +16,40 @@ pub(crate) struct Entry {
     pub home: Option<PathBuf>,
 }
 
-/// The accounts that `etc/passwd` below `root` lists.
-pub(crate) fn listed(root: &Path) -> Vec<Entry> {
+/// One line of `/etc/passwd`.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let home = self.home.as_deref().unwrap_or(Path::new("")).display();
+        writeln!(f, "{}:x:{}:{}::{home}:", self.name, self.uid, self.gid)
+    }
+}
+
+/// The accounts in `etc/passwd` below `root`.
+pub(crate) fn local(root: &Path) -> Vec<Entry> {
     entries(&read(&root.join("etc/passwd"))).collect()
+}
+
+/// Those, and the directory's accounts in the administrator's list.
+pub(crate) fn listed(root: &Path) -> Vec<Entry> {
+    let list = account_list_path();
+    let list = read(&root.join(list.strip_prefix("/").unwrap_or(&list)));
+    local(root).into_iter().chain(entries(&list)).collect()
+}
+
+pub(crate) fn find_local(uid: u32) -> Option<Entry> {
+    entries(&read(Path::new("/etc/passwd"))).find(|entry| entry.uid == uid)
 }
 
 /// The name service is slow, so it is asked only for an account that is not local.
 pub(crate) fn find(uid: u32) -> Option<Entry> {
-    let local = entries(&read(Path::new("/etc/passwd"))).find(|entry| entry.uid == uid);
-    local.or_else(|| from_name_service(uid))
+    find_local(uid).or_else(|| from_name_service(uid))
 }
 
-fn read(path: &Path) -> String {
+pub(crate) fn read(path: &Path) -> String {
     decode(&fs::read(path).unwrap_or_default()).text.into_owned()
 }
 
-fn entries(passwd: &str) -> impl Iterator<Item = Entry> {
+pub(crate) fn entries(passwd: &str) -> impl Iterator<Item = Entry> {
     passwd.lines().filter(|line| !line.starts_with(['#', '+', '-'])).filter_map(|line| {
         let mut fields = line.split(':');
         Some(Entry {
@@ -47,11 +67,11 @@ fn absolute(home: PathBuf) -> Option<PathBuf> {
 
 #[cfg(target_os = "linux")]
 fn from_name_service(uid: u32) -> Option<Entry> {
-    entries(&crate::name_service::ask("passwd", &uid.to_string()).ok()?).next()
+    crate::directory::ask(&[uid]).pop()
 }
 
 #[cfg(not(target_os = "linux"))]
-fn from_name_service(uid: u32) -> Option<Entry> {
+pub(crate) fn from_name_service(uid: u32) -> Option<Entry> {
     let user = nix::unistd::User::from_uid(uid.into()).ok()??;
     Some(Entry { name: user.name, uid, gid: user.gid.as_raw(), home: absolute(user.dir) })
 }
@@ -70,8 +90,8 @@ mod tests {
     }
 
     #[test]
-    fn the_name_service_agrees_with_the_list() {
-        assert_eq!(from_name_service(0).map(|root| root.name), Some("root".to_owned()));
-        assert_eq!(from_name_service(3_999_999_999), None);
+    fn an_entry_is_written_as_it_is_read() {
+        let entry = Entry { name: r"CORP\dev".into(), uid: 7, gid: 8, home: Some("/home/CORP/dev".into()) };
+        assert_eq!(entries(&entry.to_string()).collect::<Vec<_>>(), [entry]);
     }
 }

@@ -1,6 +1,7 @@
 //! The binary with the real clients, each test in a sealed box.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "a test fails by panicking")]
 
+mod accounts;
 mod agents;
 mod doctor;
 mod gates;

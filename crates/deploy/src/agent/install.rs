@@ -34,7 +34,7 @@ pub fn install(root: &Root, agent: &dyn AgentSettings, request: &InstallRequest)
     let plan = HookPlan { endpoint: &placement.endpoint, own_policy: placement.own_policy, os: Os::current(), tier };
     let (addition, settings) = (Addition::new(agent, &plan)?, installation.file());
     let changed = installation.install(&addition, &placement.support_files)?.apply()?;
-    placement.compile(root, request.scope);
+    placement.write_caches(root, request.scope);
 
     let (configuration, _) = places.read();
     let is_managed_too =

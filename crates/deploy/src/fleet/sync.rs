@@ -36,6 +36,10 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     let mut synced = SyncReport::default();
     synced.report.drift = with_unreported(&dir, deployment.repair_drift()?)?;
     deployment.route_telemetry(None)?;
+    if root.is_this_machine() {
+        // Without the list, the hook of an account from a directory is only slower.
+        let _ = hookgate_platform::refresh_account_list();
+    }
 
     let client = Client::new(&membership)?;
     let state = client.state().context("the policy here stays in force, and the ledgers wait for the next sync")?;
