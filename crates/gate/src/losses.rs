@@ -23,7 +23,7 @@ pub trait Saver {
 #[derive(Clone, Debug)]
 pub struct Assessment {
     pub recovery: Recovery,
-    /// As in "4 files, 80 GB, none in Git".
+    /// As in "4 files, 80 GB, not committed".
     pub summary: String,
     /// Why it cannot be saved.
     pub obstacle: Option<String>,

@@ -152,7 +152,7 @@ impl<'a> RefusedCall<'a> {
         let now = Timestamp::now();
         terms
             .check_time(now)
-            .map_err(|unfit| anyhow!("the approval {unfit}; have the call made again, and ask anew"))?;
+            .map_err(|unfit| anyhow!("the approval {unfit}; have the call made again, and send a new request"))?;
         files.remove_expired(now)?;
         let grant = Grant {
             id: terms.id,

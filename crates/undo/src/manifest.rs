@@ -182,7 +182,7 @@ pub(crate) fn logged_commit(line: &str) -> Option<ObjectId> {
     ObjectId::from_hex(line.split(' ').nth(1)?.as_bytes()).ok()
 }
 
-/// As in "4 files, 80 GB, none in Git".
+/// As in "4 files, 80 GB, not committed".
 impl fmt::Display for Totals {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counted = |number, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
@@ -192,9 +192,12 @@ impl fmt::Display for Totals {
             (0, 0) => write!(out, "staged changes, {size}"),
             (0, refs) => write!(out, "{}, {size}", counted(refs, "Git ref")),
             (files, refs) => {
-                let in_git = if self.in_git == 0 { "none".to_owned() } else { self.in_git.to_string() };
+                let in_git = match self.in_git {
+                    0 => "not committed".to_owned(),
+                    unchanged => format!("{unchanged} unchanged in Git"),
+                };
                 let refs = if refs == 0 { String::new() } else { format!(" and {}", counted(refs, "Git ref")) };
-                write!(out, "{}{refs}, {size}, {in_git} in Git", counted(files, "file"))
+                write!(out, "{}{refs}, {size}, {in_git}", counted(files, "file"))
             }
         }
     }

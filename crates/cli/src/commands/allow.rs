@@ -15,7 +15,7 @@ use jiff::{Span, ZonedDateTime};
 
 use crate::terminal::{self, DIM, HEADING, remark};
 
-/// Lift the rule that stopped a call, for that call's action in its project
+/// Let a call that was stopped through in its project: once, for a time, or until you revoke that
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).args(["once", "until", "project", "list", "revoke"]))]
 #[command(after_help = "Examples:

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookgate hook PreToolUse < event.json")]
 pub struct Args {
-    /// The event that the settings registered, so that even unreadable input is refused in the right shape
+    /// The event to expect. With it, even unreadable input is refused in the way that this event honours
     event: Option<String>,
     /// The agent that starts the hook: claude, codex, copilot or gemini [default: claude]
     #[arg(long, value_name = "NAME")]

@@ -102,7 +102,12 @@ fn print(report: &InstallReport, agent: &AgentArg) -> anyhow::Result<()> {
     match &report.overruled {
         Some(cause) => writeln!(out, "{0}The gate is not in force:{0:#} {cause}", terminal::BAD)?,
         None if weakens(&report.findings) => writeln!(out, "The gate is in force, but users can undercut it.")?,
-        None => writeln!(out, "Start {} anew, and check with `hookgate doctor{}`.", agent.title(), agent.as_option())?,
+        None => writeln!(
+            out,
+            "Restart {} if it is running, and check with `hookgate doctor{}`.",
+            agent.title(),
+            agent.as_option()
+        )?,
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// A policy enforcement point for Claude Code: a deny is a deny.
+/// Guards coding agents: judges each call before it runs, and brings back what one destroys.
 #[derive(Parser)]
 #[command(name = "hookgate", version)]
 #[command(after_help = "Examples:

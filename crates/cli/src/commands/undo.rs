@@ -61,8 +61,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         only.is_empty() || store.manifest(header.call.id).is_ok_and(has_all)
     };
     let what = if only.is_empty() { "nothing is saved for this project" } else { "no such file is saved" };
-    let header =
-        calls.iter().find(has_files).with_context(|| format!("{what}; `hookgate undo --list --all` shows what is"))?;
+    let header = calls
+        .iter()
+        .find(has_files)
+        .with_context(|| format!("{what}; `hookgate undo --list --all` shows what is saved for any project"))?;
     let done = restore(&machine, &header.call, &only)?;
     print(header, &done, &here)?;
     Ok(terminal::exit_code(done.failures.is_empty()))
@@ -122,7 +124,10 @@ fn print(header: &Header, done: &Restored, here: &Path) -> anyhow::Result<()> {
         writeln!(out, "  restored  {} in Git's index", count(done.staged as u64, "path"))?;
     }
     if !done.left.is_empty() {
-        writeln!(out, "What is left seems to have changed after the call. Add --file PATH to restore it anyway.")?;
+        writeln!(
+            out,
+            "Files marked `left` seem to have changed after the call. Add --file PATH to restore one anyway."
+        )?;
     }
     match done.saved_as {
         Some(id) => writeln!(out, "To reverse this, run `hookgate undo {id}`.")?,

@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         write_remark(&mut out, "note", format_args!("hookgate is still registered in {source}"))?;
     }
     if was_registered || left_fleet.is_some() {
-        writeln!(out, "Start {} anew.", args.agent.title())?;
+        writeln!(out, "Restart {} if it is running.", args.agent.title())?;
     }
     Ok(ExitCode::SUCCESS)
 }

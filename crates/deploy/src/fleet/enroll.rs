@@ -50,7 +50,7 @@ pub fn enroll(
     applicant.proxy.clone_from(&client.proxy);
     // Whatever can fail on this machine is tried before the token is spent.
     let dir = FleetDir::open(root)?;
-    ensure!(request.force || !dir.is_enrolled(), "this machine is already enrolled; pass --force to enrol it anew");
+    ensure!(request.force || !dir.is_enrolled(), "this machine is already enrolled; pass --force to enrol it again");
     if root.system_binary().is_none() {
         let binary = SupportFile::own_binary()?;
         on_copy(binary.write_shared(root).map(|()| binary.path));

@@ -245,7 +245,8 @@ fn offer(
         }
     }
     let own: Vec<_> = own.into_iter().map(|found| found.matched).collect();
-    let notice = notice::offer(context, &own, request.as_deref());
+    let is_prompt = !outcome.is_denied() && !context.unattended;
+    let notice = notice::offer(context, &own, request.as_deref(), is_prompt);
     outcome.entry.content.get_or_insert_default().grantable = own;
     notice
 }

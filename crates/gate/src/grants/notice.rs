@@ -7,14 +7,19 @@ use hookgate_policy::Ground;
 use crate::{Context, message};
 
 /// `matches` are what the user can lift, and `request` says how to ask for the rest.
-pub(super) fn offer(context: &Context<'_>, matches: &[RuleMatch], request: Option<&str>) -> String {
+/// The client shows the notice of a prompt only once it is answered, so that one speaks of the next time.
+pub(super) fn offer(context: &Context<'_>, matches: &[RuleMatch], request: Option<&str>, is_prompt: bool) -> String {
     let reason = if matches.iter().any(|one| one.managed) { " --reason 'WHY'" } else { "" };
     let (id, options) = (context.id, context.grants.options());
-    let what = if request.is_some() { "For its other rules" } else { "To allow this" };
+    let what = match (request, is_prompt) {
+        (Some(_), _) => "For its other rules",
+        (None, true) => "To skip this prompt next time",
+        (None, false) => "To allow this",
+    };
     let allow = (!matches.is_empty()).then(|| {
         format!(
-            "{what}, run `hookgate allow {id} --once{reason}{options}` in a terminal of your own. In place of `--once` \
-             it takes `--for 1h` or `--project`."
+            "{what}, run `hookgate allow {id} --once{reason}{options}` in a terminal of your own. For longer, replace \
+             `--once` with `--for 1h` or `--project`."
         )
     });
     format!("hookgate record {id}. {}", Vec::from_iter(request.into_iter().chain(allow.as_deref())).join(" "))

@@ -15,7 +15,7 @@ pub(super) const LEAK: Objection = Objection { rule: "output.unredacted", action
 /// A notice names no more kinds of secret than this.
 const KINDS_SHOWN: usize = 5;
 const HOW_TO_REWIND: &str =
-    "Run /rewind (or press Esc twice) and go back to before this turn, or start anew with /clear.";
+    "Run /rewind (or press Esc twice) and go back to before this turn, or start over with /clear.";
 const HOW_TO_REDACT: &str = "To have secrets hidden instead, set `redact = true` under [output] in the policy and run `hookgate install` again.";
 
 /// PostToolBatch has each result as the model is about to get it, whichever hooks fired before. It is therefore the one
@@ -33,13 +33,13 @@ pub(super) fn stop_on_leak(
     let leaks = leaks::find(scope, &results)?;
     outcome.entry.exposures = leaks::exposures(&leaks);
     if leaks.iter().any(Leak::must_stop) || (outcome.is_denied() && !leaks.is_empty()) {
-        let reason = stop_reason(&leaks, request.ids.subagent.is_some());
+        let Stop { reason, notice } = Stop::new(&leaks, request.ids.subagent.is_some());
         if let Some(subagent) = request.ids.subagent {
             context.secrets.keep_stopped_subagent(subagent)?;
             // A refusal in a subagent ends only the subagent, and the client tells nobody why.
-            outcome.remind(None, Audience::EndOfTurn, reason.clone());
+            outcome.remind(None, Audience::EndOfTurn, notice.clone());
         }
-        outcome.answer.notices.insert(0, reason.clone());
+        outcome.answer.notices.insert(0, notice);
         outcome.deny(LEAK, reason);
         reminders::wait_for_the_user(request, outcome);
     } else if !leaks.is_empty() {
@@ -99,23 +99,29 @@ pub(super) fn refuse_resuming(request: &Request<'_>, context: &Context<'_>, outc
     }
 }
 
-fn stop_reason(leaks: &[Leak], is_subagent: bool) -> String {
-    let worst = leaks.iter().map(|leak| leak.severity).max();
-    let kinds = kinds(leaks.iter().filter(|leak| Some(leak.severity) == worst));
-    let is_redacting = worst == Some(Severity::Unredacted);
-    let what = format!("a tool's result {}holds a secret ({kinds})", if is_redacting { "still " } else { "" });
-    let reason = if is_subagent {
-        format!(
-            "hookgate stopped a subagent: {what}. It has not been sent to the model, and would be if that subagent were \
-             resumed. You can go on without the subagent. {HOW_TO_REWIND}"
-        )
-    } else {
-        format!(
-            "hookgate stopped the turn: {what}. It has not been sent to the model, but your next message or --continue \
-             would send it. {HOW_TO_REWIND}"
-        )
-    };
-    if is_redacting { reason } else { format!("{reason} {HOW_TO_REDACT}") }
+/// What is said of a stopped turn. A terminal shows both texts, one below the other, and a headless client only the notice.
+struct Stop {
+    reason: String,
+    notice: String,
+}
+
+impl Stop {
+    fn new(leaks: &[Leak], is_subagent: bool) -> Self {
+        let worst = leaks.iter().map(|leak| leak.severity).max();
+        let kinds = kinds(leaks.iter().filter(|leak| Some(leak.severity) == worst));
+        let is_redacting = worst == Some(Severity::Unredacted);
+        let (stopped, risk) = if is_subagent {
+            ("a subagent", "and would be if that subagent were resumed. You can go on without the subagent")
+        } else {
+            ("the turn", "but your next message or --continue would send it")
+        };
+        let still = if is_redacting { "still " } else { "" };
+        let what = format!("hookgate stopped {stopped}: a tool's result {still}holds a secret ({kinds}).");
+        let notice = format!("{what} It has not been sent to the model, {risk}. {HOW_TO_REWIND}");
+        let notice = if is_redacting { notice } else { format!("{notice} {HOW_TO_REDACT}") };
+        let reason = if is_subagent { notice.clone() } else { format!("{what} Run /rewind before you go on.") };
+        Self { reason, notice }
+    }
 }
 
 pub(super) fn kinds<'l>(leaks: impl Iterator<Item = &'l Leak>) -> String {

@@ -37,8 +37,11 @@ fn is_stopped(result: &str) -> bool {
 fn without_redaction_a_credential_ends_the_turn_and_is_counted_once() {
     let stopped = outcome(&output(""), batch(&[json!({}), json!({})]));
     let reason = stopped.entry.reason().unwrap().to_owned();
-    assert!(reason.contains("/rewind") && reason.contains("`redact = true`"), "{reason}");
-    let expected = Answer { stance: Stance::Deny(reason.clone()), notices: vec![reason], ..Answer::default() };
+    let notice = stopped.answer.notices.concat();
+    assert!(notice.contains("/rewind") && notice.contains("`redact = true`"), "{notice}");
+    // A terminal shows both, so the reason does not repeat the whole notice.
+    assert!(reason.ends_with("(github-personal-token). Run /rewind before you go on."), "{reason}");
+    let expected = Answer { stance: Stance::Deny(reason), notices: vec![notice], ..Answer::default() };
     assert_eq!((stopped.answer, stopped.entry.exposures), (expected, tokens(1)));
     let failure = with(with(after("Bash", ""), "hook_event_name", "PostToolUseFailure"), "error", fake_token());
     for earlier in [after("Bash", fake_token()), failure] {
@@ -90,7 +93,9 @@ fn a_secret_that_slipped_past_redaction_stops_the_turn() {
         reason.split(". ").next(),
         Some("hookgate stopped the turn: a tool's result still holds a secret (github-personal-token)")
     );
-    let expected = Answer { stance: Stance::Deny(reason.clone()), notices: vec![reason], ..Answer::default() };
+    let notice = stopped.answer.notices.concat();
+    assert!(notice.contains("/rewind") && !notice.contains("`redact = true`"), "{notice}");
+    let expected = Answer { stance: Stance::Deny(reason), notices: vec![notice], ..Answer::default() };
     assert_eq!((&stopped.answer, &stopped.entry.exposures), (&expected, &tokens(1)));
     assert_eq!(ruling(stopped), denied_by("output.unredacted"));
 }

@@ -75,6 +75,7 @@ fn tokens_are_made_and_lists_are_whole_and_printable() {
     assert_eq!(columns(&listed("findings --kind drift"), &["host"]), json!([["host-0"]]));
     let (table, findings) = (admin("hosts --name host-1000"), admin("findings"));
     assert!(table.starts_with("ID    NAME       GROUP") && table.contains("\n1001  host-1000  default"), "{table}");
+    assert!(table.contains("  HEALTH\n") && table.ends_with("  ungoverned\n"), "{table}");
     assert!(findings.contains("edited") && !findings.contains(['\x1b', '\u{202e}']), "{findings}");
     assert_eq!(admin("requests"), "No requests match.\n");
 

@@ -127,7 +127,7 @@ impl Plan {
         !self.changes_git && self.nodes.values().all(|(node, _)| *node == Node::Absent)
     }
 
-    /// As in "4 files, 80 GB, none in Git".
+    /// As in "4 files, 80 GB, not committed".
     pub fn summary(&self) -> String {
         match (self.is_cut_short, self.totals()) {
             (true, totals) if totals == Totals::default() => "files that could not be counted".to_owned(),

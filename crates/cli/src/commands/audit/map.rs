@@ -95,6 +95,6 @@ fn print_table(out: &mut impl Write, map: &AccessMap, limit: usize) -> io::Resul
         }
     }
     let grants = map.unused_grants.as_deref().unwrap_or_default();
-    writeln!(out, "\n{HEADING}Grants never used:{HEADING:#} {}", grants.len())?;
+    writeln!(out, "\n{HEADING}Allow rules never used:{HEADING:#} {}", grants.len())?;
     grants.iter().try_for_each(|grant| writeln!(out, "{:>8}  {}", grant.verdict, printable(&grant.id)))
 }

@@ -16,7 +16,7 @@ const DAYS: usize = 31;
 const RULES: usize = 10;
 const BAR_WIDTH: u64 = 20;
 
-/// Count verdicts by day, interruptions, accepted prompts, noisy and idle rules, secrets stopped or let through, and bytes saved
+/// Summarise the ledger: verdicts by day, noisy and unused rules, accepted prompts, secrets, and bytes saved
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookgate audit stats --since 7d")]
 pub struct Args {

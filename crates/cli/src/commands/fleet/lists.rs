@@ -69,7 +69,7 @@ impl Hosts {
             api,
             "hosts",
             &query,
-            "id name group bundle_version assigned_version last_seen open_findings",
+            "id name group bundle_version assigned_version last_seen open_findings health/state",
             json,
         )
     }
@@ -90,7 +90,8 @@ impl Requests {
 }
 
 impl Limit {
-    /// `columns` are the fields that the table has, with spaces between them.
+    /// `columns` are the fields that the table has, with spaces between them. `a/b` is the field `b` of `a`, under
+    /// the heading of `a`.
     fn list(&self, api: &Api, path: &str, query: &Query<'_>, columns: &str, json: bool) -> anyhow::Result<()> {
         let Listing { items, is_cut } = api.list(path, query, self.limit.map_or(usize::MAX, NonZeroUsize::get))?;
         match items.as_slice() {
@@ -107,8 +108,10 @@ impl Limit {
 
 fn print_table(items: &[Value], columns: &str) -> anyhow::Result<()> {
     let names = || columns.split(' ');
-    let heading: Vec<_> = names().map(|name| name.replace('_', " ").to_uppercase()).collect();
-    let cells = |item: &Value| names().map(|name| plain(item.get(name).unwrap_or(&Value::Null))).collect();
+    let heading: Vec<_> =
+        names().filter_map(|name| name.split('/').next()).map(|name| name.replace('_', " ").to_uppercase()).collect();
+    let cells =
+        |item: &Value| names().map(|name| plain(item.pointer(&format!("/{name}")).unwrap_or(&Value::Null))).collect();
     let rows: Vec<Vec<_>> = items.iter().map(cells).collect();
     let width = |column| {
         rows.iter().chain([&heading]).filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max()

@@ -18,7 +18,7 @@ pub struct Args {
     /// What the console and the admin ledger call it
     #[arg(long)]
     name: String,
-    /// How long it lasts, such as 12h or 90d [default for enroll: 24h]
+    /// How long it lasts, such as 12h or 90d [default: 24h for enroll, otherwise 90d]
     #[arg(long, value_name = "TIME")]
     expires_in: Option<String>,
     /// For enroll: the group of its hosts [default: default]

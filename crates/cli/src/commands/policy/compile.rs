@@ -4,7 +4,7 @@ use anyhow::Context;
 
 use super::inspection::Chosen;
 
-/// Leave a compiled copy beside each large policy file, for accounts that cannot write there themselves
+/// Write a compiled copy beside each large policy file, so that it loads fast for users who cannot write there
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sudo hookgate policy compile /etc/hookgate/policy.toml")]
 pub struct Args {

@@ -13,7 +13,7 @@ use crate::terminal;
 /// Which policy a command is about.
 #[derive(clap::Args)]
 pub(super) struct Chosen {
-    /// A policy file, taken alone [default: every layer in force here]
+    /// A policy file to use by itself [default: every layer in force here]
     #[arg(conflicts_with = "policy")]
     pub file: Option<PathBuf>,
     /// The managed policy, with the user's and the project's layers below it

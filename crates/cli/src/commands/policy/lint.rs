@@ -18,7 +18,7 @@ pub(super) fn run(args: &Inspection) -> anyhow::Result<ExitCode> {
         let findings: Vec<Finding> = findings.iter().map(Finding::from).collect();
         terminal::print_json(&json!({ "loads": level != Level::ERROR, "rules": rules, "findings": findings }))?;
     } else if findings.is_empty() {
-        writeln!(terminal::stdout(), "{GOOD}ok{GOOD:#}: {}, no findings", count(rules as u64, "rule"))?;
+        writeln!(terminal::stdout(), "{GOOD}ok{GOOD:#}: {}, no problems", count(rules as u64, "rule"))?;
     } else {
         print_findings(&level, &findings)?;
     }

@@ -26,7 +26,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Init(init::Args),
-    /// Find errors, rules that can never match and expired exceptions. Exits 1 on any finding
+    /// Find errors, rules that can never match and expired exceptions. Exits 1 if it finds any
     #[command(after_help = "Example:\n  hookgate policy lint policy.toml")]
     Lint(Inspection),
     /// Try each rule on its `match` and `miss` examples. Exits 1 if one fails

@@ -20,7 +20,7 @@ use crate::terminal::{self, DIM, verdict_style};
 pub struct Args {
     /// Claude Code transcripts to replay in place of the ledger. A .toml file here is taken as the candidate
     transcripts: Vec<PathBuf>,
-    /// The candidate, taken alone [default: every layer in force here]
+    /// The candidate policy, used by itself [default: every layer in force here]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The folder of the ledger [default: ~/.local/state/hookgate]

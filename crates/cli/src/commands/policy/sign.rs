@@ -14,7 +14,8 @@ use crate::{terminal, text_file};
 
 /// Print a signed bundle of a policy and its managed settings, to publish on hookgate-server
 ///
-/// Options other than --key and --version are saved in the policy, under `[signing]`, and hold for later bundles too.
+/// Options are saved in the policy under `[signing]` and apply to later bundles too, except --key, --version, --group
+/// and --move-to.
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   hookgate policy sign acme.toml --key fleet.key --version 7 --collector https://hookgate.example.com > bundle.json")]
@@ -27,10 +28,10 @@ pub struct Args {
     /// Higher than every earlier bundle's, also for a rollback
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     version: u32,
-    /// How long hosts will take the bundle. One that they hold stays in force afterwards, with a finding [default: 90d]
+    /// How long hosts accept the bundle. A host that has it goes on enforcing it, and raises a finding [default: 90d]
     #[arg(long, value_name = "TIME")]
     expires_in: Option<String>,
-    /// Where the binary is on Linux hosts. Of /usr/local/bin and /usr/bin, each host takes the one that has it
+    /// Where the binary is on Linux hosts. Given /usr/local/bin or /usr/bin, each host uses whichever has it
     #[arg(long, value_name = "PATH")]
     bin: Option<String>,
     /// Where it is on macOS hosts
@@ -39,10 +40,10 @@ pub struct Args {
     /// Where it is on Windows hosts
     #[arg(long, value_name = "PATH")]
     windows_bin: Option<String>,
-    /// A group that the bundle is for; repeat it for more. A host that has it then refuses a bundle for other groups only
+    /// Sign the bundle for this group; can be repeated. Its hosts then refuse a bundle that names only other groups
     #[arg(long, value_name = "NAME")]
     group: Vec<String>,
-    /// A version that may replace this one although it is older or for other groups, such as a stricter group's
+    /// Let hosts move from this bundle to version N, even if that is older or for other groups; can be repeated
     #[arg(long, value_name = "N")]
     move_to: Vec<u32>,
     #[command(flatten)]

@@ -10,9 +10,11 @@ use crate::hook::{Answered, records};
 #[test]
 fn a_refusal_and_a_prompt_name_the_command_to_the_user_and_not_to_the_model() {
     let session = Session::new();
-    for (command, decision) in [(PUSH, "deny"), ("env", "ask")] {
+    for (command, decision, purpose) in
+        [(PUSH, "deny", "To allow this"), ("env", "ask", "To skip this prompt next time")]
+    {
         let answered = session.send(&session.bash(command));
-        let offer = format!("`hookgate allow {} --once --state-dir ", session.last_id());
+        let offer = format!("{purpose}, run `hookgate allow {} --once --state-dir ", session.last_id());
         assert_eq!(answered.decision(), Some(decision));
         assert!(notice(&answered).contains(&offer), "{answered:?}");
         assert!(!answered.reason().contains("hookgate allow") && !answered.reason().contains(&session.last_id()));

@@ -21,7 +21,7 @@ fn what_is_too_large_asks_and_says_what_would_go() {
     for command in ["rm -rf data", "git clean -fd", "rm data/*"] {
         let reply = project.hook(command);
         assert_eq!(reply.verdict, "ask");
-        assert!(reply.text.lines().next().unwrap().contains("4 files, 80 GB, none in Git"), "{}", reply.text);
+        assert!(reply.text.lines().next().unwrap().contains("4 files, 80 GB, not committed"), "{}", reply.text);
     }
 }
 
