@@ -1,5 +1,6 @@
 //! A settings file as its owner wrote it: where each value stands, and edits that leave the other bytes alone.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use hookgate_model::{SettingsError, SettingsFile, parse_json};
@@ -109,7 +110,7 @@ impl Node {
     }
 
     fn find_repeats(&self, path: &mut Vec<String>, found: &mut Vec<Vec<String>>) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         for (index, member) in self.members.iter().enumerate() {
             path.push(member.key.clone().unwrap_or_else(|| index.to_string()));
             if member.key.as_ref().is_some_and(|key| !seen.insert(key)) {
@@ -187,13 +188,18 @@ impl Writer<'_> {
     }
 
     fn align_list<'v>(&self, node: &Node, items: &'v [Value]) -> Vec<Member<'v>> {
-        let mut next = 0;
-        let mut align = |item| match node.members.iter().skip(next).position(|old| self.holds(old, item)) {
-            Some(skipped) => {
-                next += skipped + 1;
-                Member::Kept(next - 1, None)
+        let mut places: HashMap<Value, Vec<usize>> = HashMap::new();
+        for (index, old) in node.members.iter().enumerate() {
+            if let Ok(value) = parse_json(self.text(old).as_bytes()) {
+                places.entry(value).or_default().push(index);
             }
-            None => Member::Added(None, item),
+        }
+        let mut next = 0;
+        let mut align = |item| {
+            let later = places.get(item).and_then(|places| places.get(places.partition_point(|place| *place < next)));
+            let Some(&place) = later else { return Member::Added(None, item) };
+            next = place + 1;
+            Member::Kept(place, None)
         };
         items.iter().map(&mut align).collect()
     }
@@ -248,7 +254,7 @@ impl Writer<'_> {
 
 fn align_object<'v>(node: &Node, object: &'v Settings) -> Vec<Member<'v>> {
     let keys = || node.members.iter().enumerate().filter_map(|(index, old)| Some((old.key.as_deref()?, index)));
-    let last: std::collections::HashMap<&str, usize> = keys().collect();
+    let last: HashMap<&str, usize> = keys().collect();
     let kept = keys().filter_map(|(key, index)| {
         let value = object.get(key)?;
         Some(Member::Kept(index, (last.get(key) == Some(&index)).then_some(value)))

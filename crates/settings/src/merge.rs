@@ -1,5 +1,7 @@
 //! Putting rendered settings among someone's own, and taking them out again.
 
+use std::collections::HashSet;
+
 use hookgate_model::ClientVersion;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -54,10 +56,11 @@ pub fn unmerge(settings: &mut Settings, receipt: &Receipt) {
 /// Like [`unmerge`], for a client whose hooks `remove_gate` knows.
 pub fn unmerge_with(settings: &mut Settings, receipt: &Receipt, remove_gate: fn(&mut Settings)) {
     // Hooks go before the lists that were made for them, but a list that was there before must stay.
-    let kept = receipt.0.iter().rev().filter(|change| !change.undo(settings)).collect::<Vec<_>>();
+    let steps = receipt.0.chunk_by(Change::appends_with);
+    let kept = steps.rev().filter(|changes| !undo(changes, settings)).collect::<Vec<_>>();
     remove_gate(settings);
-    for change in kept {
-        change.undo(settings);
+    for changes in kept {
+        undo(changes, settings);
     }
 }
 
@@ -93,12 +96,10 @@ impl Receipt {
                     within.pop();
                 }
                 (Value::Array(items), Value::Array(additions)) => {
-                    for item in additions {
-                        if !items.contains(item) {
-                            items.push(item.clone());
-                            note(Edit::Appended(item.clone()));
-                        }
-                    }
+                    let mut seen: HashSet<&Value> = items.iter().collect();
+                    let new: Vec<Value> = additions.iter().filter(|item| seen.insert(item)).cloned().collect();
+                    new.iter().for_each(|item| note(Edit::Appended(item.clone())));
+                    items.extend(new);
                 }
                 _ if is_single => {}
                 _ => {
@@ -117,18 +118,32 @@ fn is_higher_minimum(key: &str, present: &Value, ours: &Value) -> bool {
 }
 
 impl Change {
-    /// Whether the value was still as the merge left it.
-    fn undo(&self, settings: &mut Settings) -> bool {
-        let parent = self.within.iter().try_fold(settings, |object, key| object.get_mut(key)?.as_object_mut());
-        let Some(parent) = parent else { return false };
-        match (&self.edit, parent.get_mut(&self.key)) {
-            (Edit::Created(ours), Some(present)) if present == ours => drop(parent.shift_remove(&self.key)),
-            (Edit::Replaced { before, after }, Some(present)) if present == after => *present = before.clone(),
-            (Edit::Appended(ours), Some(Value::Array(items))) => items.retain(|item| item != ours),
-            _ => return false,
-        }
-        true
+    fn appended(&self) -> Option<&Value> {
+        if let Edit::Appended(item) = &self.edit { Some(item) } else { None }
     }
+
+    /// Whether both add an item to the same list.
+    fn appends_with(&self, other: &Self) -> bool {
+        self.appended().and(other.appended()).is_some() && (&self.within, &self.key) == (&other.within, &other.key)
+    }
+}
+
+/// Undoes one change, or all the additions to one list in a single pass. Says whether the value was still as the merge
+/// left it.
+fn undo(changes: &[Change], settings: &mut Settings) -> bool {
+    let Some(change) = changes.first() else { return true };
+    let parent = change.within.iter().try_fold(settings, |object, key| object.get_mut(key)?.as_object_mut());
+    let Some(parent) = parent else { return false };
+    match (&change.edit, parent.get_mut(&change.key)) {
+        (Edit::Created(ours), Some(present)) if present == ours => drop(parent.shift_remove(&change.key)),
+        (Edit::Replaced { before, after }, Some(present)) if present == after => *present = before.clone(),
+        (Edit::Appended(_), Some(Value::Array(items))) => {
+            let ours: HashSet<&Value> = changes.iter().filter_map(Change::appended).collect();
+            items.retain(|item| !ours.contains(item));
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// Removes the hooks that run the binary, with each list and object that this leaves empty.
