@@ -20,3 +20,12 @@ pub fn grouped(findings: &[Finding]) -> Vec<(&Finding, usize)> {
 pub fn weakens(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.severity == Severity::Error)
 }
+
+/// The first few, and how many more there are.
+pub(crate) fn abridged(places: &[String]) -> String {
+    const SHOWN: usize = 6;
+    match places.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{}, and {} more", shown.join(", "), rest.len()),
+        _ => places.join(", "),
+    }
+}

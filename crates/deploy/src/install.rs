@@ -7,7 +7,7 @@ use hookgate_agents::Claude;
 use hookgate_local::checked_client;
 use hookgate_model::{Agent, Event};
 use hookgate_platform::{Account, is_elevated};
-use hookgate_settings::{Finding, MINIMUM_CLIENT, Os, Plan, Tier, gate_events, lint};
+use hookgate_settings::{Finding, MINIMUM_CLIENT, Os, Plan, Tier, gate_events, lint, merge};
 use serde::Serialize;
 
 use crate::client::{InstalledClient, allowing_rule};
@@ -16,7 +16,7 @@ use crate::managed_options::ManagedOptions;
 use crate::placement::Placement;
 use crate::places::{Root, Scope};
 use crate::sources::Sources;
-use crate::wrapper;
+use crate::{lock, sandbox, wrapper};
 
 /// Each `None` leaves the choice to `install`.
 pub struct InstallRequest {
@@ -57,7 +57,7 @@ pub struct NewEvent {
 pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallReport> {
     let is_managed = request.scope == Scope::Managed;
     ensure!(
-        is_managed || request.managed == ManagedOptions::default(),
+        is_managed || request.managed == ManagedOptions { sandbox: request.managed.sandbox, ..Default::default() },
         "the options for managed settings need --scope managed"
     );
     let installation = Installation::open(root, request.scope)?;
@@ -65,7 +65,7 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
     let (policy, own_policies) = (&placement.policy, root.own_policies(request.scope)?);
     let mut notes = placement.notes(root, Claude.name())?;
     let client = if root.is_this_machine() { ask_client(request, &mut notes)? } else { None };
-    let mut plan = request.managed.plan(placement.endpoint.clone(), Os::current(), policy)?;
+    let mut plan = request.managed.plan_at(request.scope, placement.endpoint.clone(), Os::current(), policy)?;
     plan.own_policy = placement.own_policy;
     for own in &own_policies {
         plan.extra_events.extend(own.rules()?.into_iter().flat_map(|rule| rule.events.clone()));
@@ -87,9 +87,19 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
         )?);
     }
     notes.extend(rendered.lost.iter().map(|loss| format!("on Claude Code {}, {loss}", plan.client)));
+    if plan.sandbox.is_some() && root.is_this_machine() {
+        let present = Sources::read(root)?;
+        let (mut managed, mut in_force) = (present.effective(), present.combined());
+        // A clash with the present settings is reported when they are written.
+        drop(merge(&mut in_force, &rendered.settings));
+        drop(is_managed.then(|| merge(&mut managed, &rendered.settings)));
+        sandbox::ensure_it_starts(&managed, &in_force)?;
+    }
+    notes.append(&mut rendered.sandbox_notes);
     if request.scope == Scope::Project {
         notes.push(
-            "anyone who shares these settings needs hookgate at the same path, or every call is refused".to_owned(),
+            "anyone who shares these settings needs hookgate at the same path, or every call is refused; that includes CI \
+             and cloud sessions".to_owned(),
         );
     }
 
@@ -103,7 +113,11 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
     let new_events = client.iter().flat_map(InstalledClient::new_events).filter(has_no_rule);
     // Only managed settings are linted: users may weaken their own, and `doctor` reports an old client.
     let findings = if is_managed { lint(&content, Tier::Managed) } else { Vec::new() };
-    let overruled = overruled(&Sources::read(root)?, request.scope, &mut notes);
+    let sources = Sources::read(root)?;
+    let overruled = overruled(&sources, request.scope, &mut notes);
+    if is_managed && overruled.is_none() {
+        notes.extend(lock::notes(root, &sources));
+    }
     Ok(InstallReport {
         settings,
         changed,

@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use hookgate_ledger::Digest;
+use hookgate_model::MAX_SETTINGS_BYTES;
 use hookgate_platform::{Os, managed_policy_path};
 use hookgate_settings::{Plan, Receipt};
 use serde::{Deserialize, Serialize};
 
 use crate::agent;
 use crate::file_changes::{FileChanges, FileKind};
-use crate::places::{Root, Scope, read_if_there};
+use crate::places::{Root, Scope, read_up_to};
 use crate::support_file::SupportFile;
 
 /// Beside the settings, so that whoever may write those may write this. No client reads such a file.
 pub const RECORD_NAME: &str = ".hookgate-install.json";
 const RECORD_VERSION: u32 = 1;
+/// A record has each entry of the settings twice, once with its place, so it is several times their size.
+const MAX_RECORD_BYTES: usize = 16 * MAX_SETTINGS_BYTES;
 
 /// How to undo one installation. That it exists also tells the hook to refuse settings that have lost the gate.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,7 +31,7 @@ pub struct InstallRecord {
     /// Of a client's second file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub options: Option<FileEdit>,
-    /// What Claude Code's managed settings were rendered from.
+    /// What Claude Code's managed settings, or its sandbox at another scope, were rendered from.
     pub plan: Option<Plan>,
     /// Whether `sync` made the installation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -69,7 +72,7 @@ impl InstallRecord {
 
     pub fn read(root: &Root, path: &Path, scope: Scope) -> anyhow::Result<Self> {
         let file = root.locate(path)?;
-        let Some(bytes) = read_if_there(&file)? else { return Ok(Self::default()) };
+        let Some(bytes) = read_up_to(&file, MAX_RECORD_BYTES)? else { return Ok(Self::default()) };
         let damaged =
             || format!("{} is damaged; remove it, and hookgate's hooks can still be taken out", file.display());
         let mut record: Self = serde_json::from_slice(&bytes).with_context(damaged)?;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use hookgate_agents::Claude;
-use hookgate_model::{Agent, Event};
-use hookgate_settings::{Document, Plan, Settings, gate_events, merge, unmerge};
+use hookgate_model::{Agent, Event, MAX_SETTINGS_BYTES};
+use hookgate_settings::{Document, Plan, RenderError, Settings, gate_events, merge, unmerge};
 
 use crate::file_changes::{FileChanges, FileKind};
 use crate::install_record::{InstallRecord, Records, is_record};
@@ -53,16 +53,17 @@ impl<'a> Installation<'a> {
         plan: Plan,
         support_files: &[SupportFile],
     ) -> anyhow::Result<(Vec<u8>, bool)> {
-        let mut settings = self.without_gate();
+        let (mut settings, left_alone) = (self.without_gate(), format!("{} was left as it is", self.file.display()));
+        let receipt = merge(&mut settings, addition).context(left_alone.clone())?;
+        let (content, mut changes) = (self.document.rewritten(&settings), FileChanges::new(self.scope));
+        ensure!(content.len() <= MAX_SETTINGS_BYTES, "{left_alone}: {}", RenderError::TooLarge);
         let record = &mut self.records.own;
-        record.hooks.changes =
-            merge(&mut settings, addition).with_context(|| format!("{} was left as it is", self.file.display()))?;
+        record.hooks.changes = receipt;
         if self.document.settings().is_empty() {
             record.hooks.blank = self.bytes;
         }
-        record.plan = (self.scope == Scope::Managed).then_some(plan);
+        record.plan = (self.scope == Scope::Managed || plan.sandbox.is_some()).then_some(plan);
 
-        let (content, mut changes) = (self.document.rewritten(&settings), FileChanges::new(self.scope));
         self.records.install(support_files, &mut changes)?;
         // The settings come last, so that they never name a file that is not there yet.
         changes.set(&self.file, FileKind::Settings, Some(content.clone()));

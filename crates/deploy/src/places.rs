@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use hookgate_model::MAX_SETTINGS_BYTES;
 use hookgate_platform::{Account, managed_policy_path, project_policy_path, user_policy_path};
 use hookgate_policy::Policy;
+use hookgate_settings::sandbox::Target;
 use hookgate_settings::{Os, Tier};
 use serde::Serialize;
 
@@ -31,6 +32,14 @@ impl Scope {
             Self::Project => env::current_dir()?.join(".claude").join("settings.json"),
             Self::Managed => Os::current().managed_settings().into(),
         })
+    }
+
+    pub(crate) fn sandbox_target(self) -> Target {
+        match self {
+            Self::User => Target::User,
+            Self::Project => Target::Project,
+            Self::Managed => Target::Managed,
+        }
     }
 
     pub fn tier(self) -> Tier {
@@ -161,13 +170,21 @@ fn resolve(root: &Path, path: &Path) -> anyhow::Result<PathBuf> {
 
 /// Reads one byte more than the limit at most, which is enough for the parser to refuse the file.
 pub fn read_settings(source: impl Read) -> io::Result<Vec<u8>> {
+    read_past(source, MAX_SETTINGS_BYTES)
+}
+
+fn read_past(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(MAX_SETTINGS_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 pub fn read_if_there(file: &Path) -> anyhow::Result<Option<Vec<u8>>> {
-    match fs::File::open(file).and_then(read_settings) {
+    read_up_to(file, MAX_SETTINGS_BYTES)
+}
+
+pub(crate) fn read_up_to(file: &Path, limit: usize) -> anyhow::Result<Option<Vec<u8>>> {
+    match fs::File::open(file).and_then(|source| read_past(source, limit)) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read {}", file.display())),

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use hookgate_gate::ShellOutput;
 use hookgate_policy::Policy;
-use hookgate_settings::{Endpoint, Finding, Format, Os, Tier, is_user_area, lint};
+use hookgate_settings::{Endpoint, Finding, Format, Os, Tier, is_user_area, lint, lock, managed_wrapper};
 
-use crate::advice;
 use crate::managed_options::ManagedOptions;
 use crate::places::{Root, absolute_text, own_binary};
+use crate::{advice, wrapper};
 
 /// Lint findings that only repeat what the notes say an old client lacks.
 const FINDINGS_OF_OLD_CLIENT: [&str; 4] =
     ["minimum-version", "fails-open", "gate-not-registered", "event-not-recorded"];
-const NO_WRAPPER: &str = "these settings have no shell-prefix wrapper, which `hookgate install` sets up: the output of a \
-    command typed after `!` is not redacted, and the end of a long failure is cut off";
+const WITHOUT_WRAPPER: &str =
+    "the output of a command typed after `!` is not redacted, and the end of a long failure is cut off";
 
 pub struct RenderRequest {
     /// The policy on this machine. Without one, the machine's managed policy or else `standard`.
@@ -27,6 +27,8 @@ pub struct RenderRequest {
     /// A server to send events to, in place of a binary.
     pub http: Option<Endpoint>,
     pub delivery: Delivery,
+    /// Whether the settings name the shell wrapper.
+    pub wrapper: bool,
     /// Without one, the delivery's own system, or else this one.
     pub os: Option<Os>,
     pub managed: ManagedOptions,
@@ -40,6 +42,8 @@ pub enum Delivery {
     Server,
     Profile,
     Registry,
+    /// Not the settings, but the shell wrapper's script that they name.
+    Wrapper,
 }
 
 pub struct RenderReport {
@@ -51,7 +55,7 @@ pub struct RenderReport {
 
 pub fn render(request: &RenderRequest) -> anyhow::Result<RenderReport> {
     let (format, own_os) = match request.delivery {
-        Delivery::File | Delivery::DropIn | Delivery::Server => (Format::Json, None),
+        Delivery::File | Delivery::DropIn | Delivery::Server | Delivery::Wrapper => (Format::Json, None),
         Delivery::Profile => (Format::Profile, Some(Os::Macos)),
         Delivery::Registry => (Format::Registry, Some(Os::Windows)),
     };
@@ -59,15 +63,38 @@ pub fn render(request: &RenderRequest) -> anyhow::Result<RenderReport> {
     ensure!(own_os.is_none_or(|own| own == os), "a profile is for macOS, and a registry file for Windows");
     let policy = request.load_policy()?;
     let plan = request.managed.plan(request.endpoint(os)?, os, &policy)?;
-    let rendered = plan.render()?;
+    let mut rendered = plan.render()?;
+    if matches!(request.delivery, Delivery::Wrapper) {
+        let (text, notes) = (wrapper_script(&plan.endpoint, os)?, request.delivery_notes(&plan.endpoint, os));
+        return Ok(RenderReport { text, notes, findings: Vec::new() });
+    }
 
     let mut notes = rendered.lost.iter().map(|loss| format!("lost: {loss}")).collect::<Vec<_>>();
     notes.extend(request.delivery_notes(&plan.endpoint, os));
-    notes.extend(ShellOutput::of(&policy).needs_wrapper().then(|| NO_WRAPPER.to_owned()));
+    if request.wrapper {
+        wrapper_script(&plan.endpoint, os)?;
+        let path = managed_wrapper(os);
+        notes.push(format!(
+            "deploy {path} first, too: no Bash call runs without it. This command prints it with --format wrapper"
+        ));
+        wrapper::register(path, &mut rendered.settings);
+    } else if ShellOutput::of(&policy).needs_wrapper() {
+        notes.push(wrapper_script(&plan.endpoint, os).map_or_else(
+            |cause| format!("{cause}: {WITHOUT_WRAPPER}"),
+            |_| format!("these settings have no shell-prefix wrapper, which --wrapper adds: {WITHOUT_WRAPPER}"),
+        ));
+    }
+    notes.push(lock::features(&rendered.settings));
+    notes.append(&mut rendered.sandbox_notes);
     notes.extend(advice::on_whole(&policy)?.iter().map(ToString::to_string));
     let mut findings = lint(Format::Json.write(&rendered.settings).as_bytes(), Tier::Managed);
     findings.retain(|finding| !FINDINGS_OF_OLD_CLIENT.contains(&finding.code));
     Ok(RenderReport { text: format.write(&rendered.settings), notes, findings })
+}
+
+fn wrapper_script(endpoint: &Endpoint, os: Os) -> anyhow::Result<String> {
+    ensure!(os != Os::Windows, "there is no shell-prefix wrapper for Windows");
+    wrapper::script(endpoint, &None).context("there is no shell-prefix wrapper without a binary on the machine")
 }
 
 impl RenderRequest {
@@ -109,8 +136,12 @@ impl RenderRequest {
             Delivery::Profile | Delivery::Registry => {
                 "this displaces managed-settings.json and its drop-ins".to_owned()
             }
+            Delivery::Wrapper => format!("save this as {}, owned by root, with mode 755", managed_wrapper(os)),
         };
-        vec![saving, what_to_deploy(endpoint, os)]
+        let reaches_cloud = matches!((self.delivery, endpoint), (Delivery::Server, Endpoint::Command { .. }));
+        let cloud = "server-managed settings also reach cloud sessions, CI and the Agent SDK, which refuse every prompt \
+                     unless they have the binary: install it there first, or render with --http";
+        [saving, what_to_deploy(endpoint, os)].into_iter().chain(reaches_cloud.then(|| cloud.to_owned())).collect()
     }
 }
 

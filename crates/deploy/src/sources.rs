@@ -125,6 +125,15 @@ impl Sources {
         settings
     }
 
+    /// All the settings in force as one: lists are joined, and of two single values the managed one wins.
+    pub fn combined(&self) -> Settings {
+        let mut settings = Settings::new();
+        for source in self.personal.iter().chain(self.managed.iter().rev()) {
+            drop(merge(&mut settings, &source.settings));
+        }
+        settings
+    }
+
     /// The managed source in force that registers hookgate.
     pub fn managed_gate(&self) -> Option<&Source> {
         self.managed.iter().find(|source| source.gate().is_some())

@@ -27,6 +27,8 @@ pub struct Signing {
     pub approved: Option<String>,
     /// Which denies to repeat as native rules: none, quiet or all.
     pub backstop: Option<String>,
+    /// Which denies to enforce with the client's sandbox too: none, quiet or all.
+    pub sandbox: Option<String>,
 }
 
 impl Signing {
@@ -44,6 +46,7 @@ impl Signing {
             client_version: self.client_version.or(other.client_version),
             approved: self.approved.or(other.approved),
             backstop: self.backstop.or(other.backstop),
+            sandbox: self.sandbox.or(other.sandbox),
         }
     }
 

@@ -4,12 +4,15 @@
 //! written: in a merged list it would also cut into the organisation's own rules.
 
 use hookgate_model::{Event, Verdict};
-use hookgate_policy::Patterns;
 use hookgate_policy::{Conditions, Damaged, Layer, Rule};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Endpoint;
+use crate::conditions::{
+    alternatives, given_keys, has_only, is_name, last_name, may_exempt_reads, may_overlap, texts, unreduced,
+};
+use crate::exceptions::ExceptionIndex;
 
 /// Which denies are repeated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,10 +32,11 @@ impl Backstop {
         if self == Self::None {
             return Ok(native);
         }
+        let exceptions = ExceptionIndex::new(layer);
         for source in layer.sources.iter().filter(|source| source.trial_until.is_none()) {
             for rule in source.rules() {
                 let rule = rule?;
-                if is_always_enforced(rule, layer) {
+                if is_always_enforced(rule) && !exceptions.can_lift(rule, source) {
                     native.extend(self.translate(rule, endpoint).unwrap_or_default());
                 }
             }
@@ -85,13 +89,12 @@ impl Backstop {
     }
 }
 
-fn is_always_enforced(rule: &Rule, layer: &Layer) -> bool {
+fn is_always_enforced(rule: &Rule) -> bool {
     rule.verdict == Some(Verdict::Deny)
         && rule.covers(&Event::PreToolUse)
         && !rule.history.restrict()
         && rule.trial_until.is_none()
         && rule.r#override.is_none()
-        && !layer.exceptions().any(|exception| rule.is_in(&exception.rules))
 }
 
 /// The globs of conditions that hold only for some results of a write to a project's settings.
@@ -99,60 +102,6 @@ fn judged_globs(conditions: &Conditions) -> Option<Vec<String>> {
     let path = serde_json::to_value(conditions.path.as_ref()?).ok()?;
     let given = |key| path.get(key).filter(|value| !value.is_null());
     given("settings").and(given("glob")).map(alternatives)
-}
-
-fn may_exempt_reads(unless: &Conditions) -> bool {
-    let written = serde_json::to_value(unless).unwrap_or_default();
-    written
-        .pointer("/path/access")
-        .filter(|access| !access.is_null())
-        .is_none_or(|access| texts(access).contains(&"read"))
-}
-
-fn given_keys(table: &Value) -> Vec<&str> {
-    let is_given = |value: &Value| !value.is_null() && value.as_object().is_none_or(|inner| !inner.is_empty());
-    table.as_object().into_iter().flatten().filter(|(_, value)| is_given(value)).map(|(key, _)| key.as_str()).collect()
-}
-
-fn has_only(table: &Value, keys: &[&str]) -> Option<()> {
-    given_keys(table).iter().all(|key| keys.contains(key)).then_some(())
-}
-
-fn texts(one_or_many: &Value) -> Vec<&str> {
-    one_or_many
-        .as_array()
-        .map_or(std::slice::from_ref(one_or_many), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
-}
-
-/// The patterns with their braces spelt out, since the client has none.
-fn alternatives(patterns: &Value) -> Vec<String> {
-    texts(patterns).into_iter().flat_map(expand).collect()
-}
-
-fn expand(glob: &str) -> Vec<String> {
-    let innermost = glob.rmatch_indices('{').find_map(|(at, _)| {
-        let (before, rest) = glob.split_at(at);
-        let (choices, after) = rest.strip_prefix('{')?.split_once('}')?;
-        choices.contains(',').then_some((before, choices, after))
-    });
-    match innermost {
-        Some((before, choices, after)) if !glob.contains('\\') => {
-            choices.split(',').flat_map(|choice| expand(&[before, choice, after].concat())).collect()
-        }
-        _ => vec![glob.to_owned()],
-    }
-}
-
-/// The patterns, or none if one of them takes matches away.
-fn unreduced(patterns: &Value) -> Vec<String> {
-    Some(alternatives(patterns)).filter(|all| !all.iter().any(|one| one.starts_with('!'))).unwrap_or_default()
-}
-
-fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-+:".contains(letter))
 }
 
 fn whole_tools(tools: &Value) -> Vec<String> {
@@ -184,21 +133,6 @@ fn mcp_tools(mcp: &Value) -> Option<Vec<String>> {
     let tools = mcp.get("tool").filter(|tools| !tools.is_null()).map_or_else(|| vec!["*".to_owned()], names);
     let servers = names(mcp.get("server")?);
     Some(servers.iter().flat_map(|server| tools.iter().map(move |tool| format!("mcp__{server}__{tool}"))).collect())
-}
-
-fn last_name(glob: &str) -> &str {
-    match glob.rsplit('/').next() {
-        Some("") => "**",
-        name => name.unwrap_or(glob),
-    }
-}
-
-/// Sure of a difference only where one glob ends in a plain name that the other's ending does not match.
-fn may_overlap(one: &str, other: &str) -> bool {
-    let rules_out = |plain: &str, pattern: &str| {
-        is_name(plain) && Patterns::new([pattern]).is_ok_and(|pattern| !pattern.matches_ignoring_case(plain))
-    };
-    !rules_out(last_name(one), last_name(other)) && !rules_out(last_name(other), last_name(one))
 }
 
 /// A native rule on a folder takes all that is in it, which the policy's does not: only trees and files will do.

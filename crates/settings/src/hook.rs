@@ -6,7 +6,7 @@ use hookgate_model::Event;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Settings;
+use crate::{Os, Settings};
 
 /// Above the hook's deadline, so that the client hears its fault reply even from a machine under load.
 pub const HOOK_TIMEOUT_SECONDS: u32 = 15;
@@ -73,6 +73,11 @@ impl Endpoint {
         }
         handler
     }
+}
+
+/// Where managed settings expect the shell wrapper's script: beside the policy, where the packs keep the agent from writing.
+pub fn managed_wrapper(os: Os) -> String {
+    os.managed_policy().replace("policy.toml", "hookgate-shell-prefix")
 }
 
 /// One hook in a settings file.
@@ -167,14 +172,19 @@ impl Handler<'_> {
         self.words().contains(&"--own-policy")
     }
 
-    /// A short name for people. Arguments and a URL's query are left out, since they may hold a credential.
-    pub fn label(&self) -> String {
-        let host = self.text("url").and_then(|url| url.split('/').nth(2)?.split('?').next()?.rsplit('@').next());
-        let program = self.words().into_iter().find(|word| !word.contains('='));
-        format!("{}: {}", self.event, program.or(host).or(self.text("type")).unwrap_or("a hook"))
+    pub(crate) fn label(&self) -> String {
+        label(self.event, self.fields, self.words().into_iter())
     }
 
     pub(crate) fn path(&self) -> Vec<String> {
         ["hooks", self.event, &self.group.to_string(), "hooks", &self.index.to_string()].map(str::to_owned).into()
     }
+}
+
+/// A hook's short name for people. Arguments and a URL's query are left out, since they may hold a credential.
+pub(crate) fn label<'a>(event: &str, fields: &'a Settings, mut words: impl Iterator<Item = &'a str>) -> String {
+    let text = |key| fields.get(key).and_then(Value::as_str);
+    let host = text("url").and_then(|url| url.split('/').nth(2)?.split('?').next()?.rsplit('@').next());
+    let program = words.find(|word| !word.contains('='));
+    format!("{event}: {}", program.or(host).or(text("type")).unwrap_or("a hook"))
 }

@@ -1,14 +1,18 @@
 //! The settings that put the gate in force.
 
+use std::collections::HashSet;
+
 use hookgate_agents::claude::{Registration, wire};
-use hookgate_model::{ClientVersion, Event};
+use hookgate_model::{ClientVersion, Event, MAX_SETTINGS_BYTES};
 use hookgate_platform::is_private_transport;
 use hookgate_policy::{Damaged, Policy};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::client::{self, FAILS_CLOSED, MINIMUM_CLIENT, OLDEST_CLIENT};
-use crate::{Backstop, Endpoint, Os, Settings, Telemetry, handlers};
+use crate::lock::LOCKED_KEYS;
+use crate::sandbox::Sandbox;
+use crate::{Backstop, Endpoint, Format, MergeError, Os, Settings, Telemetry, handlers};
 
 /// What to render. Start from [`Plan::new`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +27,9 @@ pub struct Plan {
     pub backstop: Backstop,
     /// Native `permissions.deny` rules.
     pub native_denies: Vec<String>,
-    /// Hooks and status lines that the organisation approves, in the shape of a settings file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Sandbox>,
+    /// Hooks, status lines and sandbox settings that the organisation approves, in the shape of a settings file.
     pub approved: Settings,
     pub telemetry: Option<Telemetry>,
     /// The endpoint's policy is the user's own choice, and binds nobody.
@@ -36,6 +42,8 @@ pub struct Rendered {
     pub settings: Settings,
     /// What these settings cannot promise, on the stated client or over HTTP.
     pub lost: Vec<String>,
+    /// What the sandbox changes for users, and the rules that it does not enforce.
+    pub sandbox_notes: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,7 +58,7 @@ pub enum RenderError {
     TokenVariable,
     #[error("Claude Code {0} is older than {OLDEST_CLIENT}, the oldest on which a deny is known to hold")]
     ClientTooOld(ClientVersion),
-    #[error("approved settings may have only {}, not {:?}", LOCKED_KEYS.join(", "), .0)]
+    #[error("approved settings may have only {} and sandbox, not {:?}", LOCKED_KEYS.join(", "), .0)]
     NotApprovable(String),
     #[error("approved hooks must be in the shape of a settings file: {{\"hooks\": {{\"EVENT\": [...]}}}}")]
     ApprovedShape,
@@ -60,10 +68,14 @@ pub enum RenderError {
     NoHttp(&'static str),
     #[error("the file name of {0} must start with `hookgate`, which is how its hooks are told from others")]
     BinaryName(String),
+    #[error(
+        "the settings would be over the client's limit of {} MiB; leave out the native rules with --backstop none, or the sandbox",
+        MAX_SETTINGS_BYTES >> 20
+    )]
+    TooLarge,
+    #[error("in the approved settings, {0}")]
+    ApprovedSandbox(MergeError),
 }
-
-/// What `allowManagedHooksOnly` turns off in users' own settings.
-pub const LOCKED_KEYS: [&str; 4] = ["hooks", "statusLine", "subagentStatusLine", "fileSuggestion"];
 
 impl Plan {
     pub fn new(endpoint: Endpoint, os: Os) -> Self {
@@ -74,13 +86,14 @@ impl Plan {
             extra_events: Vec::new(),
             backstop: Backstop::default(),
             native_denies: Vec::new(),
+            sandbox: None,
             approved: Settings::new(),
             telemetry: None,
             own_policy: false,
         }
     }
 
-    /// Adds the events that the base layer's rules name, and takes the native deny rules from it.
+    /// Adds the events that the base layer's rules name, and takes the native deny rules and the sandbox's lists from it.
     pub fn for_policy(mut self, policy: &Policy) -> Result<Self, Damaged> {
         for rule in policy.base().rules() {
             self.extra_events.extend(rule?.events.clone());
@@ -88,10 +101,13 @@ impl Plan {
         self.extra_events.sort();
         self.extra_events.dedup();
         self.native_denies = self.backstop.rules(policy.base(), &self.endpoint)?;
+        if let Some(sandbox) = &mut self.sandbox {
+            sandbox.translate(policy.base(), &self.endpoint, self.os)?;
+        }
         Ok(self)
     }
 
-    /// Only the gate's hooks, for a user's or a project's settings.
+    /// Only the gate's hooks and any sandbox, for a user's or a project's settings.
     pub fn hooks(&self) -> Result<Rendered, RenderError> {
         self.check()?;
         let mut lost: Vec<String> = client::losses(self.client).map(str::to_owned).collect();
@@ -110,7 +126,10 @@ impl Plan {
                 hooks.insert(name.to_owned(), json!([{ "matcher": "", "hooks": [handler] }]));
             }
         }
-        Ok(Rendered { settings: Settings::from_iter([("hooks".to_owned(), hooks.into())]), lost })
+        let mut settings = self.sandbox.as_ref().map(|sandbox| sandbox.settings(self.os)).unwrap_or_default();
+        settings.insert("hooks".to_owned(), hooks.into());
+        let sandbox_notes = self.sandbox.iter().flat_map(|sandbox| sandbox.notes(self.os, self.client)).collect();
+        Ok(Rendered { settings, lost, sandbox_notes })
     }
 
     /// The managed settings: the hooks, and what keeps a user from undercutting them.
@@ -132,15 +151,20 @@ impl Plan {
         settings.extend(hooks.settings);
         let mut approved = self.approved.clone();
         approved.shift_remove("$schema");
-        crate::merge(&mut settings, &approved).map_err(|_| RenderError::ApprovedShape)?;
-        Ok(Rendered { settings, lost: hooks.lost })
+        // The shape of the hooks has been checked, so only the sandbox's keys can clash.
+        crate::merge(&mut settings, &approved).map_err(RenderError::ApprovedSandbox)?;
+        if Format::Json.write(&settings).len() > MAX_SETTINGS_BYTES {
+            return Err(RenderError::TooLarge);
+        }
+        Ok(Rendered { settings, ..hooks })
     }
 
     fn events(&self) -> Vec<Event> {
         let always = |event: &&Event| wire(event).registration == Registration::Always;
         let mut events: Vec<Event> = Event::KNOWN.iter().filter(always).cloned().collect();
+        let mut seen: HashSet<String> = events.iter().map(|event| event.name().to_owned()).collect();
         for event in self.extra_events.iter().map(|name| Event::named(name)) {
-            if wire(&event).registration != Registration::Never && !events.contains(&event) {
+            if wire(&event).registration != Registration::Never && seen.insert(event.name().to_owned()) {
                 events.push(event);
             }
         }
@@ -160,7 +184,8 @@ impl Plan {
     }
 
     fn check_approved(&self) -> Result<(), RenderError> {
-        if let Some(key) = self.approved.keys().find(|key| *key != "$schema" && !LOCKED_KEYS.contains(&key.as_str())) {
+        let is_approvable = |key: &str| LOCKED_KEYS.contains(&key) || ["$schema", "sandbox"].contains(&key);
+        if let Some(key) = self.approved.keys().find(|key| !is_approvable(key)) {
             return Err(RenderError::NotApprovable(key.clone()));
         }
         let is_table = |hooks: &Value| hooks.as_object().is_some_and(|events| events.values().all(Value::is_array));

@@ -6,6 +6,7 @@ use hookgate_deploy::agent::{self, AgentSettings};
 use hookgate_deploy::managed_options::ManagedOptions;
 use hookgate_deploy::places::Scope;
 use hookgate_model::{Agent, ClientVersion};
+use hookgate_settings::sandbox::Level;
 use hookgate_settings::{Backstop, Capture, Telemetry};
 
 #[derive(clap::Args)]
@@ -57,13 +58,17 @@ pub struct ManagedArgs {
     /// The oldest Claude Code in the fleet; what it lacks is left out and listed [default: 2.1.358]
     #[arg(long, value_name = "VERSION")]
     client_version: Option<ClientVersion>,
-    /// A settings file with other hooks and status lines that the organisation approves
+    /// A settings file with other hooks, status lines and sandbox settings that the organisation approves
     #[arg(long, value_name = "FILE")]
     approved: Option<PathBuf>,
     /// Which denies to repeat as native rules; `all` adds reads, and the client then asks before `cd DIR && cat FILE`
     /// [default: quiet]
     #[arg(long, value_enum, value_name = "WHICH")]
-    backstop: Option<BackstopName>,
+    backstop: Option<WhichDenies>,
+    /// Turn on the client's sandbox with the policy's paths and hosts, at any scope; `all` also hides files that programs
+    /// load, such as .env
+    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, default_missing_value = "quiet")]
+    sandbox: Option<WhichDenies>,
     /// Send the client's telemetry to this OTLP/HTTP collector
     #[arg(long, value_name = "URL")]
     collector: Option<String>,
@@ -76,7 +81,7 @@ pub struct ManagedArgs {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum BackstopName {
+enum WhichDenies {
     None,
     Quiet,
     All,
@@ -99,9 +104,14 @@ enum Content {
 impl ManagedArgs {
     pub fn options(&self) -> ManagedOptions {
         let backstop = self.backstop.map(|name| match name {
-            BackstopName::None => Backstop::None,
-            BackstopName::Quiet => Backstop::Quiet,
-            BackstopName::All => Backstop::All,
+            WhichDenies::None => Backstop::None,
+            WhichDenies::Quiet => Backstop::Quiet,
+            WhichDenies::All => Backstop::All,
+        });
+        let sandbox = self.sandbox.map(|name| match name {
+            WhichDenies::None => Level::None,
+            WhichDenies::Quiet => Level::Quiet,
+            WhichDenies::All => Level::All,
         });
         let capture = self.send_to_collector.iter().map(|content| match content {
             Content::Prompts => Capture::Prompts,
@@ -115,6 +125,12 @@ impl ManagedArgs {
             headers_helper: self.headers_helper.clone(),
             capture: capture.collect(),
         });
-        ManagedOptions { client_version: self.client_version, approved: self.approved.clone(), backstop, telemetry }
+        ManagedOptions {
+            client_version: self.client_version,
+            approved: self.approved.clone(),
+            backstop,
+            sandbox,
+            telemetry,
+        }
     }
 }

@@ -34,6 +34,7 @@ enum Command {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookgate settings render --policy acme.toml --bin /usr/bin/hookgate > managed-settings.json
+  hookgate settings render --policy acme.toml --sandbox --wrapper > managed-settings.json
   hookgate settings render --policy acme.toml --format profile > hookgate.mobileconfig
   hookgate settings render --policy acme.toml --agent codex > requirements.toml")]
 struct Render {
@@ -59,6 +60,9 @@ struct Render {
     token_variable: String,
     #[arg(long, value_enum, default_value = "file")]
     format: DeliveryName,
+    /// Name the shell wrapper in the settings; `--format wrapper` prints its script
+    #[arg(long, conflicts_with = "http")]
+    wrapper: bool,
     /// The system that gets the settings [default: the format's, else this one]
     #[arg(long, value_enum)]
     os: Option<OsName>,
@@ -81,6 +85,8 @@ enum DeliveryName {
     /// A Windows registry file
     #[value(alias = "reg")]
     Registry,
+    /// The script that --wrapper names
+    Wrapper,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -139,7 +145,9 @@ impl Render {
                 DeliveryName::Server => Delivery::Server,
                 DeliveryName::Profile => Delivery::Profile,
                 DeliveryName::Registry => Delivery::Registry,
+                DeliveryName::Wrapper => Delivery::Wrapper,
             },
+            wrapper: self.wrapper,
             os: self.os.map(|name| match name {
                 OsName::Linux => Os::Linux,
                 OsName::Macos => Os::Macos,

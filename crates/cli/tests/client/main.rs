@@ -12,8 +12,10 @@ mod managed;
 mod output;
 mod relayed;
 mod replies;
+mod sandbox_settings;
 mod scripts;
 mod sealed;
+mod unattended;
 mod undo;
 mod verify;
 

@@ -16,6 +16,7 @@ pub struct AgentPlaces<'a> {
     pub root: &'a Root,
     pub agent: &'a dyn AgentSettings,
     pub user_folder: PathBuf,
+    pub projects: Vec<PathBuf>,
     files: Vec<ConfigFile>,
 }
 
@@ -42,12 +43,18 @@ impl<'a> AgentPlaces<'a> {
 
     /// The managed files alone.
     pub fn managed(root: &'a Root, agent: &'a dyn AgentSettings) -> Self {
-        Self { root, agent, user_folder: PathBuf::new(), files: managed_files(agent, Os::current()) }
+        Self {
+            root,
+            agent,
+            user_folder: PathBuf::new(),
+            projects: Vec::new(),
+            files: managed_files(agent, Os::current()),
+        }
     }
 
     pub fn new(root: &'a Root, agent: &'a dyn AgentSettings, user_folder: PathBuf, projects: &[PathBuf]) -> Self {
         let files = agent.files(&Folders { os: Os::current(), user: &user_folder, projects });
-        Self { root, agent, user_folder, files }
+        Self { root, agent, user_folder, projects: projects.to_vec(), files }
     }
 
     pub fn file(&self, tier: Tier, role: Role) -> Option<&ConfigFile> {

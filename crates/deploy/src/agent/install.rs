@@ -6,7 +6,6 @@ use hookgate_settings::{ConfigDocument, Os, Tier};
 
 use super::configuration::managed_files;
 use super::{AgentInstallation, AgentPlaces, doubt_about, find_client};
-use crate::advice;
 use crate::fleet::leave::is_enrolled;
 use crate::install::{InstallReport, InstallRequest};
 use crate::install_record::is_record;
@@ -15,6 +14,7 @@ use crate::placement::Placement;
 use crate::places::{Root, Scope};
 use crate::render::{Delivery, RenderReport, RenderRequest, what_to_deploy};
 use crate::uninstall::UninstallReport;
+use crate::{advice, lock};
 
 /// Replaces any earlier installation in the same files. With the same request, it changes nothing.
 pub fn install(root: &Root, agent: &dyn AgentSettings, request: &InstallRequest) -> anyhow::Result<InstallReport> {
@@ -49,6 +49,9 @@ pub fn install(root: &Root, agent: &dyn AgentSettings, request: &InstallRequest)
             Effect::Off => overruled = overruled.or(Some(obstacle.cause)),
             Effect::Weakened | Effect::Doubtful => notes.push(format!("{}: {}", obstacle.cause, obstacle.fix)),
         }
+    }
+    if tier == Tier::Managed && overruled.is_none() {
+        notes.extend(lock::agent_notes(&places));
     }
     if tier == Tier::Managed && agent.client().limits().user_can_remove_managed_hook {
         notes.push(format!("{} lets a user turn even a managed hook off", agent.title()));
@@ -89,6 +92,7 @@ pub fn uninstall(root: &Root, agent: &dyn AgentSettings, scope: Scope) -> anyhow
 pub fn render(agent: &dyn AgentSettings, request: &RenderRequest) -> anyhow::Result<RenderReport> {
     refuse_options_of_claude(&request.managed)?;
     ensure!(matches!(request.delivery, Delivery::File), "the settings for {} come only as a file", agent.title());
+    ensure!(!request.wrapper, "--wrapper is for Claude Code only");
     let (os, policy) = (request.os.unwrap_or_else(Os::current), request.load_policy()?);
     let endpoint = request.endpoint(os)?;
     let addition = Addition::new(agent, &HookPlan { endpoint: &endpoint, own_policy: false, os, tier: Tier::Managed })?;
@@ -102,6 +106,7 @@ pub fn render(agent: &dyn AgentSettings, request: &RenderRequest) -> anyhow::Res
         notes.push(format!("also merge {options} into {}", file(Role::Options)?.path.display()));
     }
     notes.push(what_to_deploy(&endpoint, os));
+    notes.extend(lock::agent_features(agent));
     notes.extend(endpoint.in_user_area().map(|path| format!("{path} is where users can replace it")));
     notes.extend(advice::on_whole(&policy)?.iter().map(ToString::to_string));
     Ok(RenderReport { text: ConfigDocument::write(&addition.hooks, hooks.syntax)?, notes, findings: Vec::new() })
@@ -110,7 +115,7 @@ pub fn render(agent: &dyn AgentSettings, request: &RenderRequest) -> anyhow::Res
 fn refuse_options_of_claude(options: &ManagedOptions) -> anyhow::Result<()> {
     ensure!(
         *options == ManagedOptions::default(),
-        "--client-version, --approved, --backstop and --collector are for Claude Code only"
+        "--client-version, --approved, --backstop, --sandbox and --collector are for Claude Code only"
     );
     Ok(())
 }

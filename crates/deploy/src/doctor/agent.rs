@@ -6,10 +6,12 @@ use hookgate_settings::agent::{Addition, AgentSettings, Configuration, Effect, G
 use hookgate_settings::{Endpoint, Os, Settings, Tier, merge};
 
 use super::report::DoctorReport;
-use super::settings::{SYNC, abridged, check_token};
+use super::settings::{SYNC, check_token};
 use super::{Deployed, NOTHING_IS_RUN, mention_others};
 use crate::agent::{AgentPlaces, doubt_about, find_client};
+use crate::findings::abridged;
 use crate::fleet::leave::is_enrolled;
+use crate::lock;
 use crate::places::{Root, Scope};
 
 /// Checks the gate that the client would run in the current folder. `client` is the one to ask, in place of the one on
@@ -81,6 +83,11 @@ fn examine(
             Effect::Doubtful => {
                 report.warn("gate", format!("{}, which may turn the gate off", obstacle.cause), obstacle.fix)
             }
+        }
+    }
+    if tier == Tier::Managed {
+        for loss in lock::of_agent(places, &places.user_folder, &places.projects) {
+            report.warn("lock", loss, "an administrator can put them into the managed hooks");
         }
     }
     match &gate.endpoint {

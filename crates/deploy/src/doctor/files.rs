@@ -69,13 +69,18 @@ pub(super) fn check_policy(
         report.fail("policy", "there is no managed policy, so each user can set their own", fix);
         return Ok(Some(policy));
     }
-    let layers: Vec<String> = policy
+    let mut layers: Vec<String> = policy
         .layers()
         .map(|layer| format!("{} ({})", layer.file().unwrap_or("standard"), layer.kind.name()))
         .collect();
     let mut files: Vec<PathBuf> = policy.base().sources.iter().filter_map(|source| source.path.clone()).collect();
     files.extend(named.map(PathBuf::from));
+    // The user may write the layers below a managed one.
+    let lower = if gate.is_managed() { layers.split_off(1) } else { Vec::new() };
     check_not_user_writable(root, gate, "policy", &files, &layers.join(", "), report);
+    if !lower.is_empty() {
+        report.ok("policy", format!("tightened by {}", lower.join(", ")));
+    }
     for finding in advice::on_whole(&policy)? {
         let fix = finding.help.clone().unwrap_or_default();
         report.warn("policy", PolicyError { help: None, ..finding }.to_string(), fix);
@@ -86,7 +91,7 @@ pub(super) fn check_policy(
     Ok(Some(policy))
 }
 
-fn check_not_user_writable(
+pub(super) fn check_not_user_writable(
     root: &Root,
     gate: &Deployed<'_>,
     check: &'static str,

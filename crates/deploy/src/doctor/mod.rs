@@ -7,7 +7,9 @@ mod files;
 mod ledger;
 mod linking;
 mod report;
+mod sandbox;
 mod settings;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 
@@ -88,8 +90,8 @@ fn examine(
     report: &mut DoctorReport,
 ) -> anyhow::Result<()> {
     let client = root.is_this_machine().then(|| InstalledClient::ask(client));
-    settings::check_weaknesses(gate, report);
-    settings::check_lock(sources, report);
+    settings::check_weaknesses(sources, gate, report);
+    settings::check_lock(root, sources, report);
     let (machine, policy) = match &gate.endpoint {
         Endpoint::Command { binary, policy, state_dir } => {
             let paths = [policy.as_deref(), state_dir.as_deref()];
@@ -105,8 +107,9 @@ fn examine(
     if let Some(policy) = &policy {
         settings::check_drift(root, gate, policy, installed, report)?;
         settings::check_lower_layers(gate, policy, report);
-        settings::check_wrapper(root, gate, policy, report);
+        wrapper::check(root, gate, policy, report);
     }
+    sandbox::check(root, sources, gate, policy.as_ref(), report)?;
     match &client {
         Some(client) => client::check(gate, client, machine.as_ref(), report),
         None => report.skip("client", NOTHING_IS_RUN),

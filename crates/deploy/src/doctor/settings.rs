@@ -1,26 +1,29 @@
 //! Which settings count, and what they say of the gate.
 
+use std::collections::HashSet;
 use std::env;
 
 use hookgate_agents::Claude;
 use hookgate_model::Event;
 use hookgate_policy::{Layer, Policy};
+use hookgate_settings::lock::features;
 use hookgate_settings::{
-    Endpoint, Format, Handler, LOCKED_KEYS, OLDEST_CLIENT, Os, Plan, Settings, Severity, Tier, gate_events, handlers,
-    lint, merge,
+    Endpoint, Handler, OLDEST_CLIENT, Os, Plan, Settings, Severity, Tier, gate_events, lint, merge,
 };
+use serde_json::Value;
 
 use super::Deployed;
 use super::report::{DoctorReport, Status};
 use crate::client::InstalledClient;
-use crate::findings::grouped;
+use crate::findings::{abridged, grouped};
 use crate::fleet::leave::is_enrolled;
 use crate::install_record::InstallRecord;
+use crate::lock;
 use crate::places::{Root, Scope};
 use crate::sources::{Source, Sources};
-use crate::wrapper;
 
 pub const SYNC: &str = "run `hookgate sync` as an administrator";
+const HTTP_LISTS: [&str; 2] = ["allowedHttpHookUrls", "httpHookAllowedEnvVars"];
 
 /// The registration that the client runs.
 pub struct Registration<'a> {
@@ -47,6 +50,12 @@ impl Registration<'_> {
         let files = if self.source.scope.is_some() { self.source.files.clone() } else { Vec::new() };
         let words = (self.hook.event == Event::PreToolUse.name()).then(|| self.hook.words());
         Deployed { client: &Claude, scope: self.scope, files, words, reinstall: self.reinstall().to_owned() }
+    }
+
+    /// What `install` rendered these settings from, if it wrote them.
+    pub fn recorded_plan(&self, root: &Root) -> Option<Plan> {
+        let scope = self.source.scope?;
+        InstallRecord::read(root, &InstallRecord::path(scope).ok()?, scope).ok()?.plan
     }
 
     pub fn reinstall(&self) -> &'static str {
@@ -123,11 +132,18 @@ fn describe_sources(sources: &Sources, report: &mut DoctorReport) {
     }
 }
 
-pub fn check_weaknesses(gate: &Registration, report: &mut DoctorReport) {
+pub fn check_weaknesses(sources: &Sources, gate: &Registration, report: &mut DoctorReport) {
     let tier = if gate.is_managed() { Tier::Managed } else { Tier::Personal };
-    let mut findings = lint(Format::Json.write(&gate.settings).as_bytes(), tier);
-    // Other checks cover these: paths are checked on the disk, and `find_gate` has reported disabled hooks.
-    findings.retain(|finding| !matches!(finding.code, "replaceable-path" | "hooks-disabled"));
+    let mut settings = gate.settings.clone();
+    // These lists are merged from all files, but bind a managed hook only where a managed file has one.
+    let mut lists = sources.combined();
+    lists.retain(|key, _| HTTP_LISTS.contains(&key.as_str()) && (!gate.is_managed() || settings.contains_key(key)));
+    settings.extend(lists);
+    // Without white space, settings within the size limit stay within it.
+    let mut findings = lint(Value::Object(settings).to_string().as_bytes(), tier);
+    // Other checks cover these: paths are checked on the disk, `find_gate` has reported disabled hooks, and the
+    // sandbox is judged with the user's settings.
+    findings.retain(|finding| !matches!(finding.code, "replaceable-path" | "hooks-disabled" | "weak-sandbox"));
     // Advisories are about a user's own hooks and variables, which only managed settings need to rule out.
     findings.retain(|finding| gate.is_managed() || finding.severity == Severity::Error);
     if findings.is_empty() {
@@ -139,25 +155,14 @@ pub fn check_weaknesses(gate: &Registration, report: &mut DoctorReport) {
     }
 }
 
-pub fn check_lock(sources: &Sources, report: &mut DoctorReport) {
+pub fn check_lock(root: &Root, sources: &Sources, report: &mut DoctorReport) {
     if sources.lock().is_none() {
         return;
     }
-    let mut turns_off_nothing = true;
-    for source in &sources.personal {
-        let own =
-            handlers(&source.settings).into_iter().filter(|hook| hook.endpoint().is_none()).map(|hook| hook.label());
-        let commands = LOCKED_KEYS.into_iter().filter(|key| *key != "hooks" && source.settings.contains_key(*key));
-        let plugins = source.settings.contains_key("enabledPlugins").then_some("any hooks of its plugins");
-        let lost: Vec<String> = own.chain(commands.chain(plugins).map(str::to_owned)).collect();
-        if !lost.is_empty() {
-            turns_off_nothing = false;
-            let fix = "an administrator can bring them back with `--approved`";
-            report.warn("lock", format!("turned off in {}: {}", source.name, lost.join(", ")), fix);
-        }
-    }
-    if turns_off_nothing {
-        report.ok("lock", "only managed hooks run; the user has none of their own");
+    let managed = sources.effective();
+    report.ok("lock", features(&managed));
+    for loss in lock::of_this_account(root, sources, &managed) {
+        report.warn("lock", loss, lock::REMEDY);
     }
 }
 
@@ -182,13 +187,11 @@ pub fn check_drift(
     client: Option<&InstalledClient>,
     report: &mut DoctorReport,
 ) -> anyhow::Result<()> {
-    let recorded = match gate.source.scope {
-        Some(Scope::Managed) => InstallRecord::read(root, &InstallRecord::path(Scope::Managed)?, Scope::Managed)
-            .ok()
-            .and_then(|record| record.plan),
-        _ => None,
-    };
+    let recorded = gate.recorded_plan(root).filter(|_| gate.is_managed());
     let mut plan = recorded.clone().unwrap_or_else(|| Plan::new(gate.endpoint.clone(), Os::current()));
+    // The sandbox has a check of its own.
+    plan.sandbox = None;
+    plan.approved.shift_remove("sandbox");
     if let Some(client) = client.filter(|_| !gate.is_managed()) {
         plan.client = client.version.clamp(OLDEST_CLIENT, plan.client);
     }
@@ -204,8 +207,8 @@ pub fn check_drift(
         Ok(changes) => changes.places(),
         Err(error) => vec![error.to_string()],
     };
-    let stale =
-        recorded.iter().flat_map(|recorded| &recorded.native_denies).filter(|rule| !plan.native_denies.contains(rule));
+    let current: HashSet<&String> = plan.native_denies.iter().collect();
+    let stale = recorded.iter().flat_map(|recorded| &recorded.native_denies).filter(|rule| !current.contains(rule));
     places.extend(stale.map(|rule| format!("{rule}, which the policy no longer denies")));
     if places.is_empty() {
         report.ok("drift", "the settings are as hookgate would write them for this policy");
@@ -220,34 +223,12 @@ pub fn check_drift(
 
 /// A user's or a project's rule can name an event that the installed settings know nothing of.
 pub fn check_lower_layers(gate: &Registration, policy: &Policy, report: &mut DoctorReport) {
+    let registered = gate_events(&gate.settings);
     for rule in policy.layers().skip(1).flat_map(Layer::rules).flatten() {
-        for event in rule.events.iter().filter(|event| !gate.is_on(event)) {
+        for event in rule.events.iter().filter(|event| !registered.contains(event.as_str())) {
             let detail =
                 format!("the rule {} is never applied to {event}, since the gate is not registered on it", rule.id);
             report.warn("drift", detail, "name the event in a rule of the base policy too, and install again");
         }
-    }
-}
-
-pub fn abridged(places: &[String]) -> String {
-    const SHOWN: usize = 6;
-    match places.split_at_checked(SHOWN) {
-        Some((shown, rest)) if !rest.is_empty() => format!("{}, and {} more", shown.join(", "), rest.len()),
-        _ => places.join(", "),
-    }
-}
-
-/// `[output]` can be turned on after `install`, which alone sets up the wrapper.
-pub fn check_wrapper(root: &Root, gate: &Registration, policy: &Policy, report: &mut DoctorReport) {
-    let prefix = gate.settings.get("env").and_then(|env| env.get(wrapper::VARIABLE)?.as_str());
-    match prefix.filter(|prefix| wrapper::is_ours(prefix)) {
-        Some(script) if root.has_file(script) => report.ok("wrapper", script),
-        Some(script) => report.fail("wrapper", format!("{script} is missing, so no Bash call runs"), gate.reinstall()),
-        None if wrapper::is_needed(root, Scope::Managed, policy) => report.warn(
-            "wrapper",
-            "[output] covers Bash, but no shell-prefix wrapper is set up, so some of its output is not rewritten",
-            "run `hookgate install` on this machine, with the same scope and options",
-        ),
-        None => {}
     }
 }

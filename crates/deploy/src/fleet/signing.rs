@@ -84,7 +84,7 @@ pub fn sign(request: &SignRequest<'_>, key: &SecretKey) -> anyhow::Result<Signed
         }
         let rendered = plan.render()?;
         super::agents::add_to_bundle(&policy, &plan, key_in_manifest(os), &mut settings, &mut advisories)?;
-        advisories.extend(rendered.lost);
+        advisories.extend(rendered.lost.into_iter().chain(rendered.sandbox_notes));
         settings.insert(key_in_manifest(os).to_owned(), rendered.settings.into());
     }
     advisories.extend(policy.uploads_content().then(|| CONTENT_ADVISORY.to_owned()));

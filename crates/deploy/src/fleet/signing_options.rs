@@ -44,6 +44,7 @@ pub fn of_managed(managed: &ManagedOptions) -> anyhow::Result<Signing> {
         client_version: managed.client_version.map(|version| version.to_string()),
         approved: managed.approved.as_deref().map(absolute_text).transpose()?,
         backstop: converted("backstop", managed.backstop)?,
+        sandbox: converted("sandbox", managed.sandbox)?,
         ..Signing::default()
     })
 }
@@ -59,6 +60,7 @@ pub fn managed(options: &Signing) -> anyhow::Result<ManagedOptions> {
         client_version: converted("client_version", &options.client_version)?,
         approved: options.approved.as_ref().map(Into::into),
         backstop: converted("backstop", &options.backstop)?,
+        sandbox: converted("sandbox", &options.sandbox)?,
         telemetry: options.collector.clone().map(|collector| Telemetry { collector, headers_helper, capture }),
     })
 }

@@ -1,6 +1,8 @@
 //! Codex CLI. It skips a user's hook in silence unless `config.toml` has the hook's hash, under a key that names the
 //! hook's file, event and place.
 
+use std::path::PathBuf;
+
 use hookgate_model::Agent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -26,6 +28,7 @@ const NO_TERMINAL: Lock = Lock {
     keys: &["features", "unified_exec_tty"],
     value: false,
     without_it: "the model can type commands into a running shell, which fires no hook",
+    turns_off: "commands that the model runs in a terminal and types into, such as a REPL",
 };
 const MANAGED_LOCKS: [Lock; 3] = [
     Lock {
@@ -33,12 +36,14 @@ const MANAGED_LOCKS: [Lock; 3] = [
         keys: &[ONLY_MANAGED],
         value: true,
         without_it: "a user's hook can replace a command after the gate has passed it",
+        turns_off: "all hooks but the managed ones",
     },
     Lock {
         role: Role::Hooks,
         keys: &["features", "hooks"],
         value: true,
         without_it: "`--disable hooks` turns the gate off",
+        turns_off: "`--disable hooks`",
     },
     Lock { role: Role::Hooks, ..NO_TERMINAL },
 ];
@@ -76,6 +81,12 @@ impl AgentSettings for Codex {
 
     fn locks(&self, tier: Tier) -> &'static [Lock] {
         if tier == Tier::Managed { &MANAGED_LOCKS } else { &[NO_TERMINAL] }
+    }
+
+    fn locked_hook_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        let in_projects = folders.projects.iter().map(|project| project.join(".codex"));
+        let all = [folders.user.to_owned()].into_iter().chain(in_projects);
+        all.flat_map(|folder| ["hooks.json", "config.toml"].map(|name| folder.join(name))).collect()
     }
 
     fn needs_root_as_owner(&self) -> bool {

@@ -1,5 +1,7 @@
 //! GitHub Copilot CLI. It reads every file in a folder of hooks, so the gate has a file of its own.
 
+use std::path::PathBuf;
+
 use hookgate_model::Agent;
 use serde_json::{Value, json};
 
@@ -20,6 +22,7 @@ const MANAGED_LOCKS: [Lock; 1] = [Lock {
     keys: &[ONLY_MANAGED],
     value: true,
     without_it: "a user's hook can replace a command after the gate has passed it",
+    turns_off: "all hooks but the managed ones",
 }];
 
 pub struct Copilot;
@@ -82,6 +85,14 @@ impl AgentSettings for Copilot {
 
     fn locks(&self, tier: Tier) -> &'static [Lock] {
         if tier == Tier::Managed { &MANAGED_LOCKS } else { &[] }
+    }
+
+    fn locked_hook_files(&self, folders: &Folders<'_>) -> Vec<PathBuf> {
+        let in_project = |project: &PathBuf| -> Vec<PathBuf> {
+            PROJECT_FILES.iter().chain(&[".github/hooks"]).map(|name| project.join(name)).collect()
+        };
+        let of_user = ["hooks", "settings.json"].map(|name| folders.user.join(name));
+        of_user.into_iter().chain(folders.projects.iter().flat_map(in_project)).collect()
     }
 
     fn needs_root_as_owner(&self) -> bool {

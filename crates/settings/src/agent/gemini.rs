@@ -15,8 +15,13 @@ const FAIL_CLOSED_EVENTS: [&str; 3] = ["BeforeTool", "AfterTool", "BeforeAgent"]
 const NO_ANSWER: &str = "hookgate could not answer. Run hookgate doctor --agent gemini";
 const SWITCH: [&str; 2] = ["hooksConfig", "enabled"];
 const TRUST_FILE: &str = "trustedFolders.json";
-const MANAGED_LOCKS: [Lock; 1] =
-    [Lock { role: Role::Hooks, keys: &SWITCH, value: true, without_it: "a user or a project can turn all hooks off" }];
+const MANAGED_LOCKS: [Lock; 1] = [Lock {
+    role: Role::Hooks,
+    keys: &SWITCH,
+    value: true,
+    without_it: "a user or a project can turn all hooks off",
+    turns_off: "the switch by which users stop all hooks, so that their own hooks always run too",
+}];
 
 pub struct Gemini;
 

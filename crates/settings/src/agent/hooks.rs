@@ -1,8 +1,11 @@
 //! Finding the gate among a client's hooks. An event's list holds groups of hooks, or for Copilot the hooks themselves.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::shell_form;
+use crate::hook::label;
 use crate::{Endpoint, Os, Settings};
 
 /// A hook that runs hookgate, or posts to its server.
@@ -51,6 +54,17 @@ pub fn gate_hooks(settings: &Settings) -> Vec<GateHook<'_>> {
     };
     let gates = all_hooks(settings).into_iter().filter_map(|hook| Some((hook, as_gate(hook)?)));
     gates.map(|(hook, (words, endpoint))| GateHook { event: hook.event, words, endpoint, hook }).collect()
+}
+
+/// A short name for each hook that is not the gate.
+pub fn other_hooks(settings: &Settings) -> Vec<String> {
+    let gates: HashSet<_> = gate_hooks(settings).iter().map(|gate| (gate.event, gate.hook.place)).collect();
+    let others = all_hooks(settings).into_iter().filter(|hook| !gates.contains(&(hook.event, hook.place)));
+    let name = |hook: Hook<'_>| {
+        let words = words_of(hook.fields);
+        Some(label(hook.event, hook.fields.as_object()?, words.iter().map(String::as_str)))
+    };
+    others.filter_map(name).collect()
 }
 
 fn server_of(hook: Hook<'_>) -> Option<Endpoint> {

@@ -10,12 +10,14 @@ mod gemini;
 mod hooks;
 mod shell_form;
 
+use std::path::PathBuf;
+
 use hookgate_model::{Agent, Event};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::files::{ConfigFile, Configuration, Folders, Role, UserFolder};
-pub use self::hooks::{GateHook, gate_hooks, move_binary, remove_gate};
+pub use self::hooks::{GateHook, gate_hooks, move_binary, other_hooks, remove_gate};
 use crate::{Endpoint, Os, RenderError, Settings, Telemetry, Tier};
 
 pub const ALL: [&dyn AgentSettings; 3] = [&codex::Codex, &copilot::Copilot, &gemini::Gemini];
@@ -68,6 +70,12 @@ pub trait AgentSettings: Sync {
 
     fn locks(&self, tier: Tier) -> &'static [Lock];
 
+    /// Where users keep hooks that the managed locks turn off: files, and folders of JSON files. Empty if the locks
+    /// turn off no hook.
+    fn locked_hook_files(&self, _folders: &Folders<'_>) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Whether the client skips a managed file that anyone but root owns or can write.
     fn needs_root_as_owner(&self) -> bool;
 
@@ -97,6 +105,8 @@ pub struct Lock {
     pub keys: &'static [&'static str],
     pub value: bool,
     pub without_it: &'static str,
+    /// What users lose by it.
+    pub turns_off: &'static str,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -194,12 +204,12 @@ impl Lock {
     }
 }
 
-fn get<'a>(settings: &'a Settings, keys: &[&str]) -> Option<&'a Value> {
+pub(crate) fn get<'a>(settings: &'a Settings, keys: &[&str]) -> Option<&'a Value> {
     let (first, rest) = keys.split_first()?;
     rest.iter().try_fold(settings.get(*first)?, |value, key| value.get(key))
 }
 
-fn set(settings: &mut Settings, keys: &[&str], value: Value) -> Option<()> {
+pub(crate) fn set(settings: &mut Settings, keys: &[&str], value: Value) -> Option<()> {
     let (last, parents) = keys.split_last()?;
     let parent =
         parents.iter().try_fold(settings, |object, key| object.entry(*key).or_insert(json!({})).as_object_mut())?;

@@ -9,7 +9,7 @@ use hookgate_platform::is_private_transport;
 use serde_json::Value;
 
 use super::Severity::{Advisory, Error};
-use super::{Report, Tier};
+use super::{Report, Tier, http};
 use crate::render::takes_http;
 use crate::{Endpoint, HOOK_TIMEOUT_SECONDS, Handler, Os, Settings, handlers, is_user_area};
 
@@ -22,6 +22,7 @@ pub(super) fn check(settings: &Settings, report: &mut Report) {
         None => must_fail_closed(&Event::named(hook.event)),
     };
     let gates: Vec<&Handler> = hooks.iter().filter(is_gate).collect();
+    http::check(settings, &gates, report);
     check_coverage(&gates, endpoint.as_ref(), report);
     let covered: HashSet<&str> = gates
         .iter()

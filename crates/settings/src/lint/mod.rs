@@ -2,6 +2,7 @@
 
 mod environment;
 mod gates;
+mod http;
 mod report;
 mod spelling;
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 use self::report::Report;
 pub use self::report::{Finding, Severity, Tier};
 use crate::client::{self, MINIMUM_CLIENT};
+use crate::sandbox::{self, Weakness};
 use crate::{Document, Position, Settings};
 
 /// The findings in a settings file, in the order in which they stand there.
@@ -38,6 +40,9 @@ pub fn lint(bytes: &[u8], tier: Tier) -> Vec<Finding> {
     gates::check(settings, &mut report);
     environment::check(settings, &mut report);
     check_switches(settings, &mut report);
+    for Weakness { keys, message, fix } in sandbox::weaknesses(settings, tier) {
+        report.add(("weak-sandbox", Severity::Advisory), &keys, message, fix);
+    }
     report.finish()
 }
 

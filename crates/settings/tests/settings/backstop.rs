@@ -1,14 +1,10 @@
 use hookgate_policy::Policy;
 use hookgate_settings::{Backstop, Plan};
 
-use crate::plan;
+use crate::{deny, plan};
 
 fn planned(text: &str, backstop: Backstop) -> Plan {
     Plan { backstop, ..plan() }.for_policy(&Policy::from_text("test.toml", text).unwrap()).unwrap()
-}
-
-fn deny(conditions: &str) -> String {
-    format!("[[rule]]\nid = 'r'\nverdict = 'deny'\nreason = 'No.'\n{conditions}\n")
 }
 
 #[test]
@@ -89,4 +85,37 @@ fn a_projects_settings_are_left_to_the_hook_unless_strict_denies_them_all() {
         ["Edit(~/.claude/settings.json)", "Edit(//**/.claude/settings.json)"].map(|rule| native.contains(&rule.into()))
     };
     assert_eq!([denies("standard"), denies("strict")], [[true, false], [true, true]]);
+}
+
+#[test]
+fn a_rule_is_left_out_exactly_where_an_exception_names_it() {
+    let ids = ["a.one", "a.two", "b.one", "é.x", "a{1,2}", "a*"];
+    let rules: String = ids
+        .iter()
+        .enumerate()
+        .map(|(place, id)| deny(&format!("command = 'p{place}'")).replace("'r'", &format!("'{id}'")))
+        .collect();
+    let entries = [
+        "*",
+        "a.one",
+        "a.*",
+        "*.one",
+        "?.t?o",
+        "[ab].one",
+        "{a,é}.*",
+        "a.{one,two}",
+        "*[e]",
+        "a{1,2}",
+        r"a\*",
+        "!a.one",
+        "x",
+    ];
+    for pair in entries.iter().flat_map(|one| entries.map(|other| format!("['{one}', '{other}']"))) {
+        let text = format!("{rules}[[exception]]\nrules = {pair}\nreason = 'x'\ncommand = 'x'");
+        let policy = Policy::from_text("test.toml", &text).unwrap();
+        let named = &policy.base().exceptions().next().unwrap().rules;
+        let kept = policy.base().rules().enumerate().filter(|(_, rule)| !rule.as_ref().unwrap().is_in(named));
+        let expected: Vec<String> = kept.map(|(place, _)| format!("Bash(p{place} *)")).collect();
+        assert_eq!(planned(&text, Backstop::Quiet).native_denies, expected, "{pair}");
+    }
 }

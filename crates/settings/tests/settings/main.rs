@@ -4,9 +4,11 @@
 mod backstop;
 mod config;
 mod format;
+mod http_lists;
 mod lint;
 mod merge;
 mod render;
+mod sandbox;
 
 use hookgate_settings::{Endpoint, Os, Plan, Settings};
 use serde_json::Value;
@@ -26,4 +28,8 @@ fn rendered(plan: &Plan) -> Value {
 
 fn object(value: Value) -> Settings {
     serde_json::from_value(value).unwrap()
+}
+
+fn deny(conditions: &str) -> String {
+    format!("[[rule]]\nid = 'r'\nverdict = 'deny'\nreason = 'No.'\n{conditions}\n")
 }
