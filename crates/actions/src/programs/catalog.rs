@@ -27,11 +27,22 @@ pub(super) fn lookup<T: serde::Deserialize<'static>>(key: &str) -> Option<T> {
     decode(named(index.get(at)?)?.1)
 }
 
-/// The name by which a command word is known: `/usr/bin/Git.exe` is `git`, and `prisma@5` is `prisma`.
+/// The name by which a command word is known: `/usr/bin/Git.exe` is `git`. As `npx` and `uvx` take them,
+/// `prisma@5` and `prisma-5.0.0.tgz` are `prisma`, and `ruff==1` is `ruff`.
 pub fn name_of(word: &str) -> Marked {
     let file = crate::paths::file_name(word).to_ascii_lowercase();
     let name = [".exe", ".cmd", ".bat", ".com"].iter().find_map(|suffix| file.strip_suffix(suffix)).unwrap_or(&file);
-    name.split_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(name).to_marked()
+    without_version(name).filter(|name| !name.is_empty()).unwrap_or(name).to_marked()
+}
+
+fn without_version(name: &str) -> Option<&str> {
+    let is_archive = name.ends_with(".tgz") || name.ends_with(".whl");
+    let starts_version = |rest: &[u8]| match rest {
+        [b'@' | b'<' | b'>', ..] | [b'=' | b'~' | b'!', b'=', ..] => true,
+        [b'-', next, ..] => is_archive && next.is_ascii_digit(),
+        _ => false,
+    };
+    name.get(..(0..name.len()).find(|&at| name.as_bytes().get(at..).is_some_and(starts_version))?)
 }
 
 pub fn find(name: &str, dialect: Dialect) -> Option<Program> {

@@ -65,6 +65,7 @@ fn the_result_decides() {
         json!({ "enableAllProjectMcpServers": true }),
         json!({ "enabledMcpjsonServers": ["notes"] }),
         json!({ "enabledPlugins": { "notes@acme": true } }),
+        json!({ "enabledPlugins": { "hookgate@hookgate": false } }),
         json!({ "extraKnownMarketplaces": { "acme": { "source": {} } } }),
         json!({ "env": { "NODE_OPTIONS": "x" } }),
         json!({ "env": { "ANTHROPIC_BASE_URL": "x" } }),

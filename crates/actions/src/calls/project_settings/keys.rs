@@ -127,6 +127,8 @@ fn widened_inside(parent: &str, old: Option<&Value>, new: Option<&Value>) -> Opt
                 .flatten()
                 .all(|value| value.as_str().is_some_and(|value| !variables::is_risky(name, value))),
             "hooks" => is_safe_for_hooks(name, old, new),
+            // The user's settings may have turned the gate's own plugin on, and a project's outrank them.
+            "enabledPlugins" if name.starts_with("hookgate@") => false,
             // A plugin may be a guard, so only one that was not on can be left out or switched off.
             "enabledPlugins" => [old, new].into_iter().flatten().all(|value| value == false),
             _ if name.contains('.') => false,
