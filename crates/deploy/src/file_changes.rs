@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use hookgate_platform::{Readers, create_shared_dir, is_writable, let_everyone_run, write_atomic};
+use hookgate_platform::{Readers, create_shared_dir, is_writable, let_everyone_run, mode_of, write_atomic};
 
 use crate::places::Scope;
 
@@ -33,7 +33,8 @@ impl FileChanges {
             Some(bytes) => !fs::read(file).is_ok_and(|present| present == *bytes),
             None => file.exists(),
         };
-        if differs {
+        let cannot_run = || cfg!(unix) && file.metadata().is_ok_and(|file| mode_of(&file) & 0o100 == 0);
+        if differs || (kind == FileKind::Program && cannot_run()) {
             self.steps.push((file.to_owned(), kind, content));
         }
     }

@@ -114,6 +114,7 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
     // Only managed settings are linted: users may weaken their own, and `doctor` reports an old client.
     let findings = if is_managed { lint(&content, Tier::Managed) } else { Vec::new() };
     let sources = Sources::read(root)?;
+    notes.extend(crate::plugin::runs_twice(&sources).map(|(fact, fix)| format!("{fact}: {fix}")));
     let overruled = overruled(&sources, request.scope, &mut notes);
     if is_managed && overruled.is_none() {
         notes.extend(lock::notes(root, &sources));

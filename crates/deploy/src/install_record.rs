@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use hookgate_ledger::Digest;
+use hookgate_local::binary_copy::Origin;
 use hookgate_model::MAX_SETTINGS_BYTES;
 use hookgate_platform::{Os, managed_policy_path};
 use hookgate_settings::{Plan, Receipt};
@@ -59,6 +60,7 @@ struct Placed {
 /// binary, which only one record lists at a time: the last to be uninstalled removes them.
 pub struct Records<'a> {
     root: &'a Root,
+    scope: Scope,
     pub file: PathBuf,
     pub own: InstallRecord,
     others: Vec<(PathBuf, InstallRecord)>,
@@ -78,15 +80,18 @@ impl InstallRecord {
         let mut record: Self = serde_json::from_slice(&bytes).with_context(damaged)?;
         ensure!(record.version <= RECORD_VERSION, "{} was written by a newer hookgate; use that one", file.display());
         // A repository can ship a record, so it must not name files to delete or write.
-        let wrapper = crate::wrapper::path(scope).ok();
-        let is_wrapper = |placed: &Placed| Some(&placed.path) == wrapper.as_ref() && placed.replaced.is_none();
-        record.files.retain(|placed| scope == Scope::Managed || is_wrapper(placed));
+        record.files.retain(|placed| {
+            is_removable(scope, &placed.path) && (scope == Scope::Managed || placed.replaced.is_none())
+        });
         Ok(record)
     }
 
     fn take_shared(&mut self) -> Vec<Placed> {
-        let shared = [managed_policy_path(), Path::new(Os::current().binary())];
-        self.files.extract_if(.., |placed| shared.contains(&placed.path.as_path())).collect()
+        let copies = [Os::current().binary(), Os::current().private_binary()].map(Path::new);
+        let is_shared = |path: &Path| {
+            path == managed_policy_path() || copies.iter().any(|copy| path == *copy || path == Origin::file_of(copy))
+        };
+        self.files.extract_if(.., |placed| is_shared(&placed.path)).collect()
     }
 
     fn save(&self, file: &Path, changes: &mut FileChanges) -> anyhow::Result<()> {
@@ -106,7 +111,7 @@ impl<'a> Records<'a> {
                 others.extend(root.locate(&other).ok().zip(record));
             }
         }
-        Ok(Self { root, file: root.locate(path)?, own: InstallRecord::read(root, path, scope)?, others })
+        Ok(Self { root, scope, file: root.locate(path)?, own: InstallRecord::read(root, path, scope)?, others })
     }
 
     /// Whether `install` put this file in place.
@@ -125,7 +130,9 @@ impl<'a> Records<'a> {
         }
         for support_file in support_files {
             let file = self.root.locate(&support_file.path)?;
-            record_placement(&mut self.own.files, support_file, &file)?;
+            if is_removable(self.scope, &support_file.path) {
+                record_placement(&mut self.own.files, support_file, &file)?;
+            }
             let kind = if support_file.is_program { FileKind::Program } else { FileKind::Other };
             changes.set(&file, kind, Some(support_file.bytes.clone()));
         }
@@ -167,10 +174,20 @@ pub fn is_record(file: &Path) -> bool {
     file.ends_with(RECORD_NAME)
 }
 
+/// Below the managed scope, `uninstall` removes only the wrapper. The account's copy of the binary also serves other
+/// settings, and sessions that are still running.
+fn is_removable(scope: Scope, path: &Path) -> bool {
+    scope == Scope::Managed || crate::wrapper::path(scope).is_ok_and(|wrapper| wrapper == path)
+}
+
 /// Remembers what the file replaces, so that `uninstall` can put that back.
 fn record_placement(files: &mut Vec<Placed>, support_file: &SupportFile, file: &Path) -> anyhow::Result<()> {
-    let content = Digest::of(&support_file.bytes);
     let present = fs::read(file).ok();
+    // Each agent's installation brings the same binary, which is too large to hash for nothing.
+    if support_file.is_program && present.as_ref() == Some(&support_file.bytes) {
+        return Ok(());
+    }
+    let content = Digest::of(&support_file.bytes);
     let earlier = files.iter().position(|placed| placed.path == support_file.path).map(|place| files.remove(place));
     let replaced = match (earlier, present) {
         (Some(earlier), Some(present)) if support_file.is_program || Digest::of(&present) == earlier.content => {

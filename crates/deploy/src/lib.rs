@@ -36,6 +36,7 @@
 
 pub mod advice;
 pub mod agent;
+pub mod binary;
 pub mod client;
 pub mod doctor;
 mod file_changes;
@@ -48,6 +49,7 @@ mod lock;
 pub mod managed_options;
 mod placement;
 pub mod places;
+mod plugin;
 mod policy_text;
 pub mod redaction;
 pub mod render;

@@ -1,16 +1,18 @@
 //! The policy and the binary that an installation names, and the copies of them that it puts in place.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::ensure;
-use hookgate_platform::{is_elevated, managed_policy_path, refresh_account_list, user_writable_part};
+use hookgate_local::binary_copy::Origin;
+use hookgate_platform::{managed_policy_path, refresh_account_list};
 use hookgate_policy::Policy;
-use hookgate_settings::{Endpoint, Os};
+use hookgate_settings::Endpoint;
 
+use crate::binary::RegisteredBinary;
 use crate::fleet::leave::is_enrolled;
 use crate::install::InstallRequest;
 use crate::install_record::Records;
-use crate::places::{Root, Scope, absolute_text, own_binary};
+use crate::places::{Root, Scope, absolute_text};
 use crate::support_file::SupportFile;
 use crate::{advice, agent};
 
@@ -21,6 +23,7 @@ pub struct Placement {
     /// Whether the policy is the user's own choice.
     pub own_policy: bool,
     pub support_files: Vec<SupportFile>,
+    note_on_binary: Option<String>,
 }
 
 impl Placement {
@@ -35,13 +38,15 @@ impl Placement {
         let policy = root.base_policy(request.policy.as_deref(), request.scope.tier())?;
         let mut support_files = Vec::new();
         let policy_path = place_policy(request, root, &policy, &mut support_files)?;
+        let binary = RegisteredBinary::choose(root, request, records)?;
+        support_files.extend(binary.files);
         let endpoint = Endpoint::Command {
-            binary: absolute_text(&place_binary(request, root, records, &mut support_files)?)?,
+            binary: absolute_text(&binary.path)?,
             policy: policy_path.as_deref().map(absolute_text).transpose()?,
             state_dir: request.state_dir.as_deref().map(absolute_text).transpose()?,
         };
         let own_policy = !is_managed && policy_path.as_deref().is_some_and(|path| path != managed_policy_path());
-        Ok(Self { policy, policy_path, endpoint, own_policy, support_files })
+        Ok(Self { policy, policy_path, endpoint, own_policy, support_files, note_on_binary: binary.note })
     }
 
     /// Advice on the policy, and what the installation for the agent `name` means for the other clients.
@@ -52,6 +57,7 @@ impl Placement {
             let others = agent::with_managed_gate(root).filter(|other| is_new && *other != name);
             notes.extend(others.map(|other| format!("the new managed policy also holds for {other}")));
         }
+        notes.extend(self.note_on_binary.clone());
         notes.extend(agent::ungoverned(root, name).into_iter().map(|(fact, fix)| format!("{fact}: {fix}")));
         Ok(notes)
     }
@@ -72,7 +78,9 @@ impl Placement {
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.support_files.iter().map(|file| file.path.clone()).collect()
+        let paths = self.support_files.iter().map(|file| file.path.clone());
+        // The file that names a copy's origin is a detail of that copy.
+        paths.filter(|path| *path != Origin::file_of(path)).collect()
     }
 }
 
@@ -101,29 +109,4 @@ fn place_policy(
         });
     }
     Ok(Some(usual.to_owned()))
-}
-
-fn place_binary(
-    request: &InstallRequest,
-    root: &Root,
-    records: &Records<'_>,
-    support_files: &mut Vec<SupportFile>,
-) -> anyhow::Result<PathBuf> {
-    if let Some(named) = &request.binary {
-        ensure!(
-            !root.is_this_machine() || named.is_file(),
-            "{} is no file, so every call would be refused",
-            named.display()
-        );
-        return Ok(named.clone());
-    }
-    let (own, usual) = (own_binary()?, Path::new(Os::current().binary()));
-    let is_replaceable =
-        || (is_elevated() && user_writable_part(&own).is_some()) || (Os::current() == Os::Windows && own != usual);
-    let needs_copy = !root.is_this_machine() || records.has_placed(usual) || is_replaceable();
-    if request.scope != Scope::Managed || !needs_copy {
-        return Ok(own);
-    }
-    support_files.push(SupportFile::own_binary()?);
-    Ok(usual.to_owned())
 }

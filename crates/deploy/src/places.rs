@@ -101,9 +101,15 @@ impl Root {
         Ok(())
     }
 
-    /// The first of the binary's usual places that has it.
+    /// Whether there is a binary at `path` that no package manager will take away from under the gate.
+    pub fn has_lasting(&self, path: &str) -> bool {
+        self.has_file(path) && !crate::binary::belongs_to_package(self, path.as_ref())
+    }
+
+    /// The first of an administrator's places for the binary that has a lasting one.
     pub fn system_binary(&self) -> Option<&'static str> {
-        Os::current().binaries().into_iter().find(|usual| self.has_file(usual))
+        let os = Os::current();
+        os.binaries().into_iter().chain([os.private_binary()]).find(|place| self.has_lasting(place))
     }
 
     /// The path that `file` will have on the machine that the root stands for. `None` if it lies outside the root.

@@ -56,6 +56,7 @@ impl Sources {
                 sources.personal.extend(source);
             }
         }
+        sources.personal.extend(crate::plugin::source(root, &sources.personal));
         Ok(sources)
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use hookgate_platform::{Os, Readers, create_shared_dir, let_everyone_run, write_atomic};
+use hookgate_platform::{Readers, create_shared_dir, let_everyone_run, write_atomic};
 
 use crate::places::{Root, own_binary};
 
@@ -16,11 +16,11 @@ pub struct SupportFile {
 }
 
 impl SupportFile {
-    /// This binary, for the place where only an administrator can replace it.
-    pub fn own_binary() -> anyhow::Result<Self> {
+    /// A copy of this binary, to go to `path`.
+    pub fn own_binary(path: PathBuf) -> anyhow::Result<Self> {
         let own = own_binary()?;
         let bytes = fs::read(&own).with_context(|| format!("cannot read {}", own.display()))?;
-        Ok(Self { path: Os::current().binary().into(), bytes, is_program: true })
+        Ok(Self { path, bytes, is_program: true })
     }
 
     /// Writes it, with its folders, so that every account can read it.

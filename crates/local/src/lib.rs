@@ -24,6 +24,7 @@
 
 pub mod allow;
 pub mod approvals;
+pub mod binary_copy;
 pub mod checked_client;
 pub mod client_files;
 pub mod grant_files;

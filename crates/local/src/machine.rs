@@ -94,7 +94,7 @@ impl Machine {
             .with_environment(Environment::Process)
             .with_user(&self.account.name)
             .with_temp_dirs(temp_dirs())
-            .with_own_paths(own.chain(given).chain(moved_settings()).map(text))
+            .with_own_paths(own.chain(given).chain(moved_settings()).chain(plugin_files()).map(text))
     }
 }
 
@@ -109,6 +109,17 @@ fn moved_settings() -> impl Iterator<Item = PathBuf> {
     let folders = places.into_iter().filter_map(move |(variable, files)| Some((absolute(variable)?, files)));
     let files = ["GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"].into_iter().filter_map(absolute);
     folders.flat_map(|(folder, files)| files.split(' ').map(move |file| folder.join(file))).chain(files)
+}
+
+/// If the gate runs as a plugin: its folder, and the lists without which the client would not find it.
+fn plugin_files() -> Vec<PathBuf> {
+    let Some(plugin) = env::var_os("CLAUDE_PLUGIN_ROOT").and_then(|folder| path::absolute(folder).ok()) else {
+        return Vec::new();
+    };
+    let lists = hookgate_platform::client_config_dir().into_iter().flat_map(|folder| {
+        ["installed_plugins.json", "known_marketplaces.json"].map(|list| folder.join("plugins").join(list))
+    });
+    lists.chain([plugin.with_file_name(".claude-plugin"), plugin]).collect()
 }
 
 /// The project that the client names, else the nearest folder above `cwd` that has a policy or a repository, else `cwd`.

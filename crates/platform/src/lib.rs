@@ -51,10 +51,11 @@ pub use files::{
 pub use ledger_owners::{OwnedLedger, become_account, without_groups};
 pub use limits::survive_file_size_limit;
 pub use locations::{
-    account_list_path, client_config_dir, managed_policy_path, project_policy_path, temp_dirs, user_policy_path,
+    account_list_path, client_config_dir, managed_policy_path, project_policy_path, temp_dirs, user_binary_path,
+    user_policy_path,
 };
 pub use name_service::resolve;
-pub use nodes::{birth_of, create_link, free_bytes, mode_of, path_from_bytes, set_mode};
+pub use nodes::{birth_of, create_link, free_bytes, mode_of, path_from_bytes, runs_programs, set_mode};
 pub use os::{Os, is_user_area};
 pub use transport::{is_loopback_address, is_loopback_host, is_private_transport};
 

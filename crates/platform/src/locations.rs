@@ -25,6 +25,11 @@ pub fn user_policy_path(home: &Path) -> PathBuf {
     home.join(".config").join("hookgate").join("policy.toml")
 }
 
+/// Where `install` keeps an account's copy of the binary.
+pub fn user_binary_path(home: &Path) -> PathBuf {
+    home.join(".local").join("share").join("hookgate").join(format!("hookgate{}", env::consts::EXE_SUFFIX))
+}
+
 pub fn project_policy_path(project: &Path) -> PathBuf {
     project.join(".hookgate").join("policy.toml")
 }

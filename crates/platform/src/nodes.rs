@@ -55,3 +55,15 @@ pub fn free_bytes(folder: &Path) -> Option<u64> {
 pub fn free_bytes(_: &Path) -> Option<u64> {
     None
 }
+
+/// False on a file system that is mounted `noexec`.
+#[cfg(target_os = "linux")]
+pub fn runs_programs(folder: &Path) -> bool {
+    use nix::sys::statvfs::{FsFlags, statvfs};
+    !statvfs(folder).is_ok_and(|found| found.flags().contains(FsFlags::ST_NOEXEC))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn runs_programs(_: &Path) -> bool {
+    true
+}

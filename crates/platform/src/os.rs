@@ -61,6 +61,14 @@ impl Os {
         }
     }
 
+    /// Like [`Self::binary`], but where no package manager installs programs.
+    pub const fn private_binary(self) -> &'static str {
+        match self {
+            Self::Linux => "/usr/local/lib/hookgate/hookgate",
+            Self::Macos | Self::Windows => self.binary(),
+        }
+    }
+
     /// Everywhere that an administrator usually has the binary: [`Self::binary`], and where a package puts it.
     pub fn binaries(self) -> Vec<&'static str> {
         [self.binary()].into_iter().chain((self == Self::Linux).then_some("/usr/bin/hookgate")).collect()

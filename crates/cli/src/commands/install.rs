@@ -29,7 +29,7 @@ pub struct Args {
     /// Write below this folder, for an image or a package. No client is run
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// The binary to register [default: this one, or for the managed scope a copy that users cannot replace]
+    /// The binary to register [default: a copy of this one, which outlasts its package]
     #[arg(long, value_name = "PATH")]
     bin: Option<PathBuf>,
     /// Where the hook keeps its ledger [default: under each account's home]

@@ -24,6 +24,9 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use hookgate_deploy::binary::stale_copy_note;
+
+use crate::terminal;
 
 /// Guards coding agents: judges each call before it runs, and brings back what one destroys.
 #[derive(Parser)]
@@ -62,6 +65,13 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        // These are the commands whose answer would mislead if the gate ran another build.
+        if matches!(self.command, Command::Check(_) | Command::Policy(_) | Command::Verify(_))
+            && terminal::is_interactive()
+            && let Some(note) = stale_copy_note()
+        {
+            terminal::remark("note", note);
+        }
         match self.command {
             Command::Install(args) => install::run(&args),
             Command::Uninstall(args) => uninstall::run(&args),

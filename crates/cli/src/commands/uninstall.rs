@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hookgate_deploy::places::Root;
+use hookgate_deploy::binary::unused_copy;
+use hookgate_deploy::places::{Root, Scope};
 use hookgate_deploy::uninstall::{LastExchange, UninstallReport, uninstall};
 
 use super::options::{AgentArg, ScopeName};
@@ -66,6 +67,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     for source in still_registered {
         write_remark(&mut out, "note", format_args!("hookgate is still registered in {source}"))?;
+    }
+    if let Some(copy) = unused_copy(&root).filter(|_| was_registered && scope != Scope::Managed) {
+        let note = "stays for sessions that are still running; delete it if no other project's settings name it";
+        write_remark(&mut out, "note", format_args!("{} {note}", copy.display()))?;
     }
     if was_registered || left_fleet.is_some() {
         writeln!(out, "Restart {} if it is running.", args.agent.title())?;

@@ -114,7 +114,10 @@ fn each_clients_own_variable_moves_its_folder() {
     for ((agent, variable), file) in
         AGENTS.into_iter().zip(variables).zip(["hooks.json", "hooks/hookgate.json", ".gemini/settings.json"])
     {
-        in_root(&scratch, &format!("install --agent {agent}")).env(variable, "/link").assert().success();
+        in_root(&scratch, &format!("install --agent {agent} --bin /opt/hookgate"))
+            .env(variable, "/link")
+            .assert()
+            .success();
         assert!(scratch.path("root/real").join(file).exists() && !scratch.path("root/home").exists(), "{agent}");
         in_root(&scratch, &format!("uninstall --agent {agent}")).env(variable, "/link").assert().success();
     }

@@ -13,6 +13,7 @@ use crate::scratch::Scratch;
 
 const RECORD: &str = ".hookgate-install.json";
 const USER: &str = "root/home/dev/.claude/settings.json";
+const COPY: &str = "root/home/dev/.local/share/hookgate/hookgate";
 const MANAGED: &str = "root/etc/claude-code/managed-settings.json";
 const POLICY: &str = "root/etc/hookgate/policy.toml";
 const THEIRS: &str = "\u{feff}{\r\n\t\"theme\": \"dark\",\r\n\t\"allowManagedHooksOnly\": false,\r\n\t\"hooks\": {\r\n\t\t\
@@ -50,13 +51,13 @@ pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
-fn the_hook_is_registered_with_absolute_paths_and_only_its_record_is_written_beside() {
+fn the_hook_is_registered_with_absolute_paths_and_runs_a_copy_of_the_binary() {
     let scratch = Scratch::new();
     let policy = scratch.write("home/app/my policy.toml", "default = 'allow'");
     in_root(&scratch, "install --state-dir /var/state").args(["--policy", "my policy.toml"]).assert().success();
     let hook = json!({
         "type": "command",
-        "command": env!("CARGO_BIN_EXE_hookgate"),
+        "command": "/home/dev/.local/share/hookgate/hookgate",
         "args": ["hook", "PreToolUse", "--policy", policy, "--state-dir", "/var/state", "--own-policy"],
         "timeout": 15,
         "onFailure": "block",
@@ -64,13 +65,19 @@ fn the_hook_is_registered_with_absolute_paths_and_only_its_record_is_written_bes
     assert_eq!(settings(&scratch, USER)["hooks"]["PreToolUse"], json!([{ "matcher": "", "hooks": [hook] }]));
     assert_eq!(
         files(&scratch.path("root")).into_keys().collect::<Vec<_>>(),
-        [scratch.path(USER).with_file_name(RECORD), scratch.path(USER)]
+        [scratch.path(USER).with_file_name(RECORD), scratch.path(USER), scratch.path(COPY)]
     );
+    assert!(fs::read(scratch.path(COPY)).unwrap() == fs::read(env!("CARGO_BIN_EXE_hookgate")).unwrap());
+    assert_eq!(mode(&scratch.path(COPY)), 0o755);
+
+    // Running sessions, other clients and other projects may still need it.
+    run(&scratch, "uninstall").success();
+    assert_eq!(files(&scratch.path("root")).into_keys().collect::<Vec<_>>(), [scratch.path(COPY)]);
 }
 
 #[test]
 fn installing_again_changes_nothing_and_uninstalling_gives_back_what_was_there() {
-    for (scope, file) in [("user", USER), ("managed --bin /opt/hookgate", MANAGED)] {
+    for (scope, file) in [("user --bin /opt/hookgate", USER), ("managed --bin /opt/hookgate", MANAGED)] {
         for before in [None, Some(""), Some("{ }\n"), Some("{\"model\":\"opus\"}"), Some(THEIRS)] {
             let scratch = Scratch::new();
             before.map(|text| scratch.write(file, text));
@@ -130,8 +137,8 @@ fn no_link_leads_out_of_the_root_and_no_client_is_run() {
 #[test]
 fn each_scope_has_its_own_file() {
     let scratch = Scratch::new();
-    in_root(&scratch, "install").env("CLAUDE_CONFIG_DIR", "/srv/claude").assert().success();
-    run(&scratch, "install --scope project").success();
+    in_root(&scratch, "install --bin /opt/hookgate").env("CLAUDE_CONFIG_DIR", "/srv/claude").assert().success();
+    run(&scratch, "install --scope project --bin /opt/hookgate").success();
     let project = scratch.path(&format!("root{}/.claude/settings.json", scratch.path("home/app").display()));
     let mut expected = [project, scratch.path("root/srv/claude/settings.json")]
         .map(|file| [file.with_file_name(RECORD), file])
@@ -239,7 +246,9 @@ fn on_terminal(scratch: &Scratch, options: &str, answer: &str) -> String {
     let mut script = assert_cmd::Command::new("/usr/bin/script");
     script.env_clear().env("HOME", "/home/dev").current_dir(scratch.path("home/app"));
     script.env("BIN", env!("CARGO_BIN_EXE_hookgate")).env("ROOT", scratch.path("root"));
-    script.args(["-qec", &format!(r#""$BIN" install --root "$ROOT" {options}"#), "/dev/null"]).write_stdin(answer);
+    script
+        .args(["-qec", &format!(r#""$BIN" install --root "$ROOT" --bin /opt/hookgate {options}"#), "/dev/null"])
+        .write_stdin(answer);
     String::from_utf8(script.assert().success().get_output().stdout.clone()).unwrap()
 }
 

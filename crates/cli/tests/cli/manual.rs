@@ -163,7 +163,6 @@ fn calls_that_print(unwanted: &str, prepare: impl Fn(&mut Command)) -> Vec<&'sta
         serde_json::json!({ "tool_use_id": "call", "tool_name": "Bash", "tool_response": { "stdout": token } });
     crate::hook::hook(&scratch, &["PostToolUse", "--policy", policy.to_str().unwrap()], result.to_string());
     let binary = env!("CARGO_BIN_EXE_hookgate");
-    scratch.write(&format!("root{binary}"), "");
     let misbehaves = |&&(call, fails): &&(&str, bool)| {
         let mut command = Command::new(binary);
         command.env_clear().env("HOME", scratch.path("home")).env("SHELL", "/bin/sh").current_dir(scratch.path(""));

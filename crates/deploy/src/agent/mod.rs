@@ -15,7 +15,7 @@ pub use hookgate_settings::agent::{AgentSettings, named};
 pub(crate) use self::configuration::{AgentPlaces, managed_records};
 pub use self::install::{install, render, uninstall};
 pub(crate) use self::installation::AgentInstallation;
-pub(crate) use self::presence::{ungoverned, with_managed_gate};
+pub(crate) use self::presence::{registered_binaries, ungoverned, with_managed_gate};
 
 /// The client at `named`, else the one on `PATH`, if there is one.
 pub(crate) fn find_client(agent: &dyn AgentSettings, named: Option<&Path>) -> anyhow::Result<Option<AgentClient>> {

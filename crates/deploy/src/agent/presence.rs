@@ -1,8 +1,11 @@
 //! Which clients are on a machine, and which of them have the gate.
 
+use std::path::PathBuf;
+
 use hookgate_agents::Claude;
 use hookgate_model::Agent;
 use hookgate_probe::find_on_path;
+use hookgate_settings::Endpoint;
 use hookgate_settings::agent::{ALL, Role, gate_hooks};
 
 use super::AgentPlaces;
@@ -41,6 +44,23 @@ pub fn ungoverned(root: &Root, agent: &str) -> Vec<(String, String)> {
         )
     };
     found.into_iter().map(advice).collect()
+}
+
+/// The binary of each gate in the settings that the clients would read in the current folder.
+pub fn registered_binaries(root: &Root) -> Vec<PathBuf> {
+    let claude = Sources::read(root).unwrap_or_default();
+    let mut endpoints: Vec<_> =
+        claude.managed.iter().chain(&claude.personal).filter_map(|source| Some(source.gate()?.1)).collect();
+    for places in ALL.into_iter().filter_map(|agent| AgentPlaces::current(root, agent).ok()) {
+        let (configuration, _) = places.read();
+        let hooks = configuration.files.iter().flat_map(|(_, settings)| gate_hooks(settings));
+        endpoints.extend(hooks.map(|hook| hook.endpoint));
+    }
+    let binary = |endpoint| match endpoint {
+        Endpoint::Command { binary, .. } => Some(binary.into()),
+        Endpoint::Http { .. } => None,
+    };
+    endpoints.into_iter().filter_map(binary).collect()
 }
 
 fn has_gate(places: &AgentPlaces<'_>) -> bool {

@@ -8,8 +8,9 @@ use hookgate_platform::{Os, managed_policy_path, user_writable_part};
 use hookgate_policy::{LayerKind, Policy, PolicyError};
 
 use super::report::DoctorReport;
-use super::{Deployed, linking};
+use super::{Deployed, binary_copy, linking};
 use crate::advice;
+use crate::binary::user_copy;
 use crate::places::{Root, Scope, is_same_file};
 
 /// Whether the binary is there and safe to run.
@@ -29,12 +30,14 @@ pub(super) fn check_binary(
         return Ok(false);
     }
     // A repository can name any program in its settings.
-    if gate.scope == Scope::Project && root.is_this_machine() && !is_same_file(path, &env::current_exe()?) {
+    let is_trusted = is_same_file(path, &env::current_exe()?) || user_copy().is_some_and(|copy| copy == path);
+    if gate.scope == Scope::Project && root.is_this_machine() && !is_trusted {
         let fix = "if you trust it, run that binary's own `doctor`";
         report.warn("binary", format!("the project names {binary}, which is not this binary and was not run"), fix);
         return Ok(false);
     }
     check_not_user_writable(root, gate, "binary", &[path.to_owned()], binary, report);
+    binary_copy::check(root, gate, path, report)?;
     if gate.is_managed() && Os::current() == Os::Linux {
         linking::check(binary, &root.locate(path)?, report);
     }

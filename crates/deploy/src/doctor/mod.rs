@@ -1,6 +1,7 @@
 //! Checks whether the gate is in force on this machine.
 
 mod agent;
+mod binary_copy;
 mod canary;
 mod client;
 mod files;
@@ -34,6 +35,9 @@ pub fn doctor(root: &Root, client: Option<&Path>) -> anyhow::Result<DoctorReport
     let mut report = DoctorReport::default();
     if let Some(gate) = settings::find_gate(root, &sources, &mut report) {
         examine(root, client, &sources, &gate, &mut report)?;
+    }
+    if let Some((fact, fix)) = crate::plugin::runs_twice(&sources) {
+        report.warn("gate", fact, fix);
     }
     mention_others(root, hookgate_agents::Claude.name(), &mut report);
     Ok(report)

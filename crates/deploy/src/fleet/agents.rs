@@ -94,7 +94,7 @@ impl Agents<'_> {
         };
         let mut addition: Addition = serde_json::from_value(settings.clone()).context("the bundle's are damaged")?;
         if let Some(present) = self.root.system_binary() {
-            for absent in Os::current().binaries().into_iter().filter(|usual| !self.root.has_file(usual)) {
+            for absent in Os::current().binaries().into_iter().filter(|usual| !self.root.has_lasting(usual)) {
                 move_binary(&mut addition.hooks, absent, present, Os::current());
             }
         }

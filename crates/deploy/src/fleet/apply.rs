@@ -169,7 +169,7 @@ impl<'a> Deployment<'a> {
         let settings = manifest.settings.get(os).and_then(|settings| settings.as_object()).cloned();
         let mut settings = settings.with_context(|| format!("bundle {} has no settings for {os}", manifest.version))?;
         if let Some(present) = self.root.system_binary() {
-            for absent in Os::current().binaries().into_iter().filter(|usual| !self.root.has_file(usual)) {
+            for absent in Os::current().binaries().into_iter().filter(|usual| !self.root.has_lasting(usual)) {
                 move_binary(&mut settings, absent, present);
             }
         }

@@ -52,7 +52,7 @@ pub fn enroll(
     let dir = FleetDir::open(root)?;
     ensure!(request.force || !dir.is_enrolled(), "this machine is already enrolled; pass --force to enrol it again");
     if root.system_binary().is_none() {
-        let binary = SupportFile::own_binary()?;
+        let binary = SupportFile::own_binary(crate::binary::managed_copy(root))?;
         on_copy(binary.write_shared(root).map(|()| binary.path));
     }
 

@@ -35,6 +35,7 @@ pub fn sync(root: &Root, state_dirs: &[PathBuf]) -> anyhow::Result<SyncReport> {
     let mut deployment = Deployment::open(root, &dir, &membership)?;
     let mut synced = SyncReport::default();
     synced.report.drift = with_unreported(&dir, deployment.repair_drift()?)?;
+    synced.report.drift.extend(crate::binary::renew_private_copy(root).err().map(|error| format!("{error:#}")));
     deployment.route_telemetry(None)?;
     if root.is_this_machine() {
         // Without the list, the hook of an account from a directory is only slower.

@@ -88,6 +88,7 @@ impl Run {
                 let _ = self.machine().undo_store(Some(policy)).expire();
                 crate::history::remove_idle(&self.machine().state_dir, request.ids.session.unwrap_or_default());
                 self.report_new_client(request, &mut outcome)?;
+                outcome.answer.notices.extend(crate::binary_copy::notice(&self.machine().state_dir));
                 outcome.answer.notices.extend(registration::missing_notice(policy).filter(|_| is_claude(request)));
             }
             Ok(reply(request, outcome))

@@ -60,7 +60,7 @@ fn a_stopped_holder_of_the_lock_is_named() {
 #[ignore = "needs bubblewrap; run scripts/test"]
 fn a_damaged_key_fails_doctor_and_is_named_by_the_hook() {
     in_box(
-        r#"hookgate install; hook result; key=~/.local/state/hookgate/keys/identity.txt
+        r#"hookgate install --bin /opt/hookgate; hook result; key=~/.local/state/hookgate/keys/identity.txt
         key_check() { hookgate doctor | grep -A1 ' key  '; }
         for damage in "truncate -s 0" "truncate -s 40" "shred -zxn0" "chmod 0"; do
             [[ $(key_check) == ok* ]]

@@ -64,7 +64,6 @@ fn the_policy_that_a_user_installs_is_their_own() {
         let session = Session::new();
         let policy = session.scratch.write(file, standard_with(""));
         let mut install = session.scratch.hookgate();
-        session.scratch.write(&format!("root{}", env!("CARGO_BIN_EXE_hookgate")), "");
         install
             .args(["install", "--root"])
             .arg(session.scratch.path("root"))
