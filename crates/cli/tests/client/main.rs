@@ -10,6 +10,7 @@ mod history;
 mod install;
 mod managed;
 mod output;
+mod plugin;
 mod relayed;
 mod replies;
 mod sandbox_settings;

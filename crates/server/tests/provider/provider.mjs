@@ -8,8 +8,11 @@ import { json, text } from "node:stream/consumers";
 import { SignJWT, decodeJwt, exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
 
+/** @type {Map<string, string[]>} */
 const groups = new Map();
+/** @type {{ claims?: object, forge?: boolean, rotate?: boolean }} */
 let control = {};
+/** @type {Awaited<ReturnType<typeof newProvider>>} */
 let current;
 
 async function newKey() {
@@ -17,6 +20,7 @@ async function newKey() {
   return { privateKey, kid: `key-${Date.now()}` };
 }
 
+/** @param {string} issuer */
 async function newProvider(issuer) {
   const key = await newKey();
   const provider = new Provider(issuer, {
@@ -43,6 +47,10 @@ async function newProvider(issuer) {
   return { provider, handle: provider.callback() };
 }
 
+/**
+ * @param {import("node:http").IncomingMessage} request
+ * @param {import("node:http").ServerResponse} response
+ */
 async function signIn(request, response) {
   const { provider } = current;
   if (request.method === "GET") {
@@ -51,25 +59,26 @@ async function signIn(request, response) {
     return;
   }
   const { params } = await provider.interactionDetails(request, response);
-  const [accountId, list] = new URLSearchParams(await text(request)).get("who").split(":");
+  const [accountId, list] = String(new URLSearchParams(await text(request)).get("who")).split(":");
   groups.set(accountId, list?.split(",") ?? []);
-  const grant = new provider.Grant({ accountId, clientId: params.client_id });
-  grant.addOIDCScope(params.scope);
+  const grant = new provider.Grant({ accountId, clientId: String(params.client_id) });
+  grant.addOIDCScope(String(params.scope));
   await provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });
 }
 
 const server = createServer(async (request, response) => {
   if (request.url === "/control") {
-    control = await json(request);
+    control = /** @type {typeof control} */ (await json(request));
     current = control.rotate ? await newProvider(current.provider.issuer) : current;
     response.end();
-  } else if (request.url.startsWith("/interaction/")) {
+  } else if (request.url?.startsWith("/interaction/")) {
     await signIn(request, response);
   } else {
     current.handle(request, response);
   }
 });
 server.listen(0, "127.0.0.1", async () => {
-  current = await newProvider(`http://127.0.0.1:${server.address().port}`);
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  current = await newProvider(`http://127.0.0.1:${port}`);
   console.log(`issuer ${current.provider.issuer}`);
 });
