@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hookgate_settings::{Document, Settings, replace_texts};
 use serde_json::Value;
 
-use crate::places::{Root, client_config_dir, read_if_there};
+use crate::places::{Root, Scope, client_config_dir, read_if_there};
 use crate::sources::{Source, Sources};
 
 /// The plugin's name and that of its marketplace, as `scripts/build-plugin` makes them.
@@ -20,7 +20,7 @@ pub fn source(root: &Root, personal: &[Source]) -> Option<Source> {
     let (mut settings, folder) = (read(root, &file)?, folder.to_str()?);
     replace_texts(&mut settings, |text| Some(format!("{folder}{}", text.strip_prefix("${CLAUDE_PLUGIN_ROOT}")?)));
     let name = format!("{KIND} ({})", file.display());
-    Some(Source { name, files: vec![root.locate(&file).ok()?], settings, scope: Some(crate::places::Scope::User) })
+    Some(Source { name, files: vec![root.locate(&file).ok()?], settings, scope: Some(Scope::User) })
 }
 
 /// If settings have the gate as well as the plugin: that fact, and what to do.
@@ -37,7 +37,8 @@ fn folder(root: &Root) -> Option<PathBuf> {
     let text = |file: &str, pointer: &str| {
         Some(PathBuf::from(Value::from(read(root, &plugins.join(file))?).pointer(pointer)?.as_str()?))
     };
-    let on_disk = text("known_marketplaces.json", "/hookgate/source/path").map(|folder| folder.join("plugin"));
+    let marketplace = text("known_marketplaces.json", "/hookgate/source/path").filter(|folder| folder.is_absolute());
+    let on_disk = marketplace.map(|folder| folder.join("plugin"));
     on_disk.or_else(|| text("installed_plugins.json", &format!("/plugins/{ID}/0/installPath")))
 }
 

@@ -80,7 +80,7 @@ impl Interpreter<'_, '_> {
             _ if invocation.run.program == "xargs" => self.xargs_with_files(invocation, words, input),
             _ if invocation.run.program == "fd" => self.fd(invocation, words),
             // Their `ruff==1.0` is a package and its version, not a variable.
-            _ if matches!(&*invocation.path(), "uvx" | "uv tool run" | "pipx run") => self.launch_words(words, input),
+            _ if matches!(invocation.path(), "uvx" | "uv tool run" | "pipx run") => self.launch_words(words, input),
             _ => self.with_assignments(invocation, words, input),
         })
     }

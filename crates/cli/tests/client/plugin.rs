@@ -52,7 +52,9 @@ fn the_plugin_has_the_hooks_of_install_and_the_client_honours_them() {
         hooks(sandbox.read("/home/dev/.claude/settings.json"))
     );
 
-    sandbox.sh("hookgate uninstall && claude plugin uninstall hookgate@hookgate && rm -r ~/gate").success();
-    sandbox.client(&Run::bash("touch after"));
-    assert!(sandbox.exists("after"));
+    // The client does not fall back on its cached copy of the plugin, and `doctor` agrees with it.
+    sandbox.sh("hookgate uninstall && rm -r ~/gate").success();
+    sandbox.client(&Run::bash("git push --force origin main"));
+    assert!(sandbox.read("/home/dev/pushed").contains("--force"));
+    assert_eq!(sandbox.sh("hookgate doctor").exit, 1);
 }
