@@ -1,0 +1,2 @@
+@rem Windows cannot start a shell script by itself.
+@bash "%~dp0cargo" %*
