@@ -106,7 +106,7 @@ struct Lint {
     /// .claude folder]
     #[arg(long, value_enum)]
     scope: Option<ScopeName>,
-    /// Print every finding as JSON
+    /// Print every problem as JSON
     #[arg(long)]
     json: bool,
 }
@@ -168,7 +168,7 @@ impl Lint {
         if self.json {
             terminal::print_json(&json!({ "file": name, "weakened": weakens(&findings), "findings": findings }))?;
         } else if findings.is_empty() {
-            writeln!(terminal::stdout(), "{name}: no findings")?;
+            writeln!(terminal::stdout(), "{name}: no problems")?;
         } else {
             write_findings(&mut terminal::stdout(), &name, &findings)?;
         }

@@ -25,7 +25,7 @@ fn rendered_settings_pass_the_lint() {
     let settings: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(settings["permissions"], json!({ "deny": ["Bash(nc *)"] }));
     assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["args"], json!(["hook", "Stop", "--policy", "/etc/acme.toml"]));
-    assert_eq!(lint(&text, &[]), (Some(0), "-: no findings\n".to_owned()));
+    assert_eq!(lint(&text, &[]), (Some(0), "-: no problems\n".to_owned()));
 }
 
 #[test]
