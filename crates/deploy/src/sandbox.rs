@@ -17,8 +17,13 @@ pub struct Problem {
     pub fix: String,
 }
 
-pub fn setting<'a>(settings: &'a Settings, key: &str) -> Option<&'a Value> {
+fn setting<'a>(settings: &'a Settings, key: &str) -> Option<&'a Value> {
     settings.get("sandbox")?.get(key)
+}
+
+/// Whether this key under `sandbox` is true.
+pub fn is_on(settings: &Settings, key: &str) -> bool {
+    setting(settings, key).is_some_and(|value| *value == true)
 }
 
 /// Settings that require a sandbox which cannot start would stop all work, so `install` does not write them.
@@ -29,23 +34,38 @@ pub fn ensure_it_starts(managed: &Settings, in_force: &Settings) -> anyhow::Resu
     }
 }
 
-/// Only `managed` settings can name the programs, for the client as for this check, which runs one.
-pub fn problem(managed: &Settings, in_force: &Settings) -> Option<Problem> {
+/// A bundle that requires the sandbox would keep the client from starting on a host without its programs.
+pub fn ensure_programs(settings: &Settings) -> anyhow::Result<()> {
+    match is_on(settings, "failIfUnavailable").then(|| find_bubblewrap(settings)) {
+        Some(Err(Problem { cause, fix })) => bail!("it requires the client's sandbox, but {cause}; {fix}"),
+        _ => Ok(()),
+    }
+}
+
+/// `None` on a system that needs no programs. Only `managed` settings can name them, as for the client.
+fn find_bubblewrap(managed: &Settings) -> Result<Option<PathBuf>, Problem> {
     if Os::current() != Os::Linux {
-        return None;
+        return Ok(None);
     }
     let found = PROGRAMS.map(|(program, _, key)| match setting(managed, key).and_then(Value::as_str) {
         Some(path) => Some(PathBuf::from(path)).filter(|path| path.is_absolute() && path.is_file()),
         None => find_on_path(program),
     });
-    let [Some(bwrap), Some(_)] = &found else {
-        let missing =
-            PROGRAMS.iter().zip(&found).filter(|(_, path)| path.is_none()).map(|((_, package, _), _)| *package);
-        let packages = missing.collect::<Vec<_>>().join(" and ");
-        return Some(Problem { cause: format!("this machine lacks {packages}"), fix: format!("install {packages}") });
+    if let [bubblewrap @ Some(_), Some(_)] = found {
+        return Ok(bubblewrap);
+    }
+    let missing = PROGRAMS.iter().zip(&found).filter(|(_, path)| path.is_none()).map(|((_, package, _), _)| *package);
+    let packages = missing.collect::<Vec<_>>().join(" and ");
+    Err(Problem { cause: format!("this machine lacks {packages}"), fix: format!("install {packages}") })
+}
+
+pub fn problem(managed: &Settings, in_force: &Settings) -> Option<Problem> {
+    let bwrap = match find_bubblewrap(managed) {
+        Ok(found) => found?,
+        Err(problem) => return Some(problem),
     };
     // An empty sandbox with the namespaces that the client asks for.
-    let is_weaker = setting(in_force, "enableWeakerNestedSandbox").is_some_and(|value| *value == true);
+    let is_weaker = is_on(in_force, "enableWeakerNestedSandbox");
     let mut trial = Command::new(bwrap);
     trial.args(["--ro-bind", "/", "/", "--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent"]);
     trial

@@ -11,7 +11,7 @@ use super::report::{DoctorReport, Status};
 use super::settings::Registration;
 use crate::findings::abridged;
 use crate::places::Root;
-use crate::sandbox::{Problem, problem, setting};
+use crate::sandbox::{Problem, is_on, problem};
 use crate::sources::Sources;
 
 const CHECK: &str = "sandbox";
@@ -31,7 +31,7 @@ pub fn check(
 ) -> anyhow::Result<()> {
     let (managed, recorded) = (sources.effective(), gate.recorded_plan(root).filter(|plan| plan.sandbox.is_some()));
     let in_force = without_locked_lists(sources.combined(), &managed);
-    if !setting(&in_force, "enabled").is_some_and(|value| *value == true) {
+    if !is_on(&in_force, "enabled") {
         match recorded {
             Some(_) => {
                 report.fail(CHECK, "`install` turned it on, but `sandbox.enabled` is not true", gate.reinstall())
@@ -42,7 +42,7 @@ pub fn check(
     }
     let problems_before = report.checks().len();
     if let Some(Problem { cause, fix }) = root.is_this_machine().then(|| problem(&managed, &in_force)).flatten() {
-        let is_required = setting(&in_force, "failIfUnavailable").is_some_and(|value| *value == true);
+        let is_required = is_on(&in_force, "failIfUnavailable");
         report.problem(failed_if(is_required), CHECK, format!("it cannot start: {cause}"), fix);
     }
     for Weakness { message, fix, .. } in weaknesses(&in_force, gate.scope.tier()) {

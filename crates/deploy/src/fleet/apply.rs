@@ -118,6 +118,10 @@ impl<'a> Deployment<'a> {
         standing.admits(&manifest, Timestamp::now())?;
         load(&manifest).with_context(|| format!("this hookgate cannot load bundle {}", manifest.version))?;
         self.check_binary(&manifest)?;
+        if self.root.is_this_machine() {
+            crate::sandbox::ensure_programs(&self.settings(&manifest)?)
+                .with_context(|| format!("bundle {} was not applied", manifest.version))?;
+        }
         let files = self.files(&manifest)?;
         let before: Vec<_> = files.iter().map(|file| self.read(file)).collect();
         self.dir.write(FLOOR, &standing.floor.to_string())?;

@@ -44,18 +44,37 @@ impl Fleet {
         serde_json::from_str(&self.sandbox.sh(&format!("{curl} '{}/api/v1/{path}'", self.server)).success()).unwrap()
     }
 
+    fn join(&mut self) {
+        let token = self.api("tokens", r#"-d '{"role": "enroll", "name": "test"}'"#)["token"].take();
+        let enroll =
+            format!("echo {token} | hookgate enroll --server {SERVER} --public-key fleet.key.pub --token-file -");
+        self.sandbox.sh(&format!("{enroll} && hookgate sync")).success();
+    }
+
     fn run(&mut self, run: Run) -> String {
         self.sandbox.client(&run).tool_results().pop().map(|result| result.text).unwrap_or_default()
     }
 }
 
 #[test]
+#[ignore = "needs Claude Code, bubblewrap and socat; run scripts/test"]
+fn a_bundle_with_a_sandbox_waits_for_the_sandboxs_programs() {
+    let mut fleet = Fleet::start();
+    fleet.join();
+    fleet.sandbox.sh("hookgate policy sign acme.toml --version 2 --sandbox > bundle.json").success();
+    fleet.api("bundles?group=default", "--data-binary @bundle.json");
+    let refused = fleet.sandbox.sh("PATH=/opt/bin hookgate sync 2>&1");
+    assert!(refused.stdout.contains("lacks bubblewrap and socat"), "{refused:?}");
+    assert!(!fleet.sandbox.read(Os::Linux.drop_in()).contains("failIfUnavailable"));
+    fleet.sandbox.sh("hookgate sync").success();
+    assert!(fleet.sandbox.read(Os::Linux.drop_in()).contains("failIfUnavailable"));
+}
+
+#[test]
 #[ignore = "needs Claude Code and bubblewrap; run scripts/test"]
 fn of_a_run_with_the_hook_and_a_run_without_only_the_second_is_reported() {
     let mut fleet = Fleet::start();
-    let token = fleet.api("tokens", r#"-d '{"role": "enroll", "name": "test"}'"#)["token"].take();
-    let enroll = format!("echo {token} | hookgate enroll --server {SERVER} --public-key fleet.key.pub --token-file -");
-    fleet.sandbox.sh(&format!("{enroll} && hookgate sync")).success();
+    fleet.join();
 
     fleet.run(Run::bash("touch governed"));
     assert!(fleet.run(Run::bash("mkdir refused")).contains("Not here."));

@@ -75,7 +75,7 @@ impl<'a> Paths<'a> {
         }
         let (reads, writes) = (covers(path, Access::Read), covers(path, Access::Write));
         let names = given("access").map(texts).unwrap_or_default();
-        // The packs stop a secret from being shown, but let an unknown program have it where it needs it.
+        // A rule that denies `read` but not `unknown` keeps a secret from the model, and lets programs load it.
         if rule.source.is_pack() && self.level == Level::Quiet && names.contains(&"read") && !names.contains(&"unknown")
         {
             return gaps.add(Gap::Loaded, rule, None);
