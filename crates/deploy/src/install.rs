@@ -96,6 +96,10 @@ pub fn install(root: &Root, request: &InstallRequest) -> anyhow::Result<InstallR
         sandbox::ensure_it_starts(&managed, &in_force)?;
     }
     notes.append(&mut rendered.sandbox_notes);
+    let lower_layers = own_policies.iter().filter_map(|own| own.base().file());
+    for file in lower_layers.filter(|file| plan.sandbox.is_some() && Some(*file) != policy.base().file()) {
+        notes.push(format!("the sandbox has only the base policy's rules, so those in {file} are left to the hook"));
+    }
     if request.scope == Scope::Project {
         notes.push(
             "anyone who shares these settings needs hookgate at the same path, or every call is refused; that includes CI \

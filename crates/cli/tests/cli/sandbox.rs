@@ -74,6 +74,19 @@ fn at_any_scope_uninstall_gives_back_the_sandbox_settings_that_were_there() {
 }
 
 #[test]
+fn a_lower_layer_is_said_to_be_left_to_the_hook() {
+    let scratch = Scratch::new();
+    scratch.write("root/home/dev/.config/hookgate/policy.toml", PRIVATE);
+    let is_said = || {
+        let said = run(&scratch, "install --bin /opt/hookgate --sandbox").success().get_output().stdout.clone();
+        String::from_utf8(said).unwrap().contains("only the base policy's rules")
+    };
+    assert!(!is_said());
+    scratch.write(POLICY, "include = ['standard']");
+    assert!(is_said());
+}
+
+#[test]
 fn rendered_settings_and_their_wrapper_satisfy_doctor() {
     let scratch = machine(&format!("{PRIVATE}[output]\nredact = true"));
     let save = |file, options| scratch.write(file, &render(&scratch, options).success().get_output().stdout);

@@ -18,6 +18,7 @@ pub(super) enum Gap {
     Loaded,
     AnyFolder,
     AllowedHost,
+    Unmatched,
 }
 
 impl Gap {
@@ -35,6 +36,9 @@ impl Gap {
             Self::Loaded => "the sandbox leaves out files that programs load, unless you pass --sandbox all",
             Self::AnyFolder => "the sandbox looks for these only in the project and at the top of the home",
             Self::AllowedHost => "the sandbox has no form for these allowed hosts, so commands may not reach them",
+            Self::Unmatched => {
+                "sandboxed commands can read every path that no rule denies, so this is left to the hook"
+            }
         }
     }
 }
@@ -47,6 +51,10 @@ impl Gaps {
     pub fn add(&mut self, gap: Gap, rule: &LayerRule<'_>, pattern: Option<&str>) {
         let id = &rule.rule.id;
         let name = pattern.filter(|_| !rule.source.is_pack()).map_or(id.clone(), |pattern| format!("{id} ({pattern})"));
+        self.add_name(gap, name);
+    }
+
+    pub fn add_name(&mut self, gap: Gap, name: String) {
         self.0.entry(gap).or_default().insert(name);
     }
 

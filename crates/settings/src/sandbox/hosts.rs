@@ -4,15 +4,12 @@ use std::collections::BTreeSet;
 use std::net::Ipv6Addr;
 
 use hookgate_model::Verdict;
-use hookgate_policy::Layer;
 
 use super::gaps::{Gap, Gaps};
 use super::{LayerRule, Lists, written};
 use crate::conditions::{alternatives, given_keys};
 
 const ANY_HOST: &str = "*";
-/// The keys that tie a rule to actions other than reaching a host.
-const OTHER_ACTIONS: [&str; 6] = ["command", "path", "mcp", "package", "unknown", "effect"];
 /// The hosts that a registry's own tool downloads from. No call names them, so a policy has no reason to.
 const DOWNLOAD_HOSTS: [(&str, &str); 3] =
     [("pypi.org", "files.pythonhosted.org"), ("crates.io", "index.crates.io"), ("crates.io", "static.crates.io")];
@@ -31,12 +28,8 @@ pub(super) struct Hosts {
 impl Hosts {
     /// A rule's other conditions are ignored: the sandbox must not refuse what the hook lets through.
     pub fn allow(&mut self, rule: &LayerRule<'_>, gaps: &mut Gaps) {
-        if rule.has("host") {
-            let globs = rule.conditions.get("host").map(alternatives).unwrap_or_default();
-            self.allowed.extend(allowed_domains(globs.iter().filter(|glob| !glob.starts_with('!')), rule, gaps));
-        } else if rule.covers_bash() && !OTHER_ACTIONS.iter().any(|key| rule.has(key)) {
-            self.allowed.insert(ANY_HOST.to_owned());
-        }
+        let globs = rule.conditions.get("host").map(alternatives).unwrap_or_default();
+        self.allowed.extend(allowed_domains(globs.iter().filter(|glob| !glob.starts_with('!')), rule, gaps));
     }
 
     pub fn deny(&mut self, rule: &LayerRule<'_>, gaps: &mut Gaps) {
@@ -70,9 +63,9 @@ impl Hosts {
         }
     }
 
-    pub fn finish(self, layer: &Layer, lists: &mut Lists, gaps: &mut Gaps) {
-        let default = layer.default().unwrap_or(Verdict::Deny);
-        let is_open = self.allowed.contains(ANY_HOST) || !default.objects() || layer.own_trial().is_some();
+    /// `allows_all` says that the policy lets through whatever no rule objects to. Otherwise that gets `default`.
+    pub fn finish(self, allows_all: bool, default: Verdict, lists: &mut Lists, gaps: &mut Gaps) {
+        let is_open = allows_all || self.allowed.contains(ANY_HOST);
         let allowed = if is_open { Domains::from([ANY_HOST.to_owned()]) } else { self.allowed };
         let mut allowed = self.spared.as_ref().map_or(allowed.clone(), |spared| intersection(&allowed, spared));
         if allowed.contains(ANY_HOST) {

@@ -21,6 +21,9 @@ use crate::conditions::given_keys;
 use crate::exceptions::ExceptionIndex;
 use crate::{Endpoint, MINIMUM_CLIENT, Os, Settings, Tier};
 
+/// The keys that tie a rule to one kind of action.
+const ACTION_KEYS: [&str; 7] = ["command", "path", "host", "mcp", "package", "unknown", "effect"];
+
 /// Which denies go into the sandbox.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,12 +82,14 @@ impl Sandbox {
     pub(crate) fn translate(&mut self, layer: &Layer, endpoint: &Endpoint, os: Os) -> Result<(), Damaged> {
         let (exceptions, mut gaps) = (ExceptionIndex::new(layer), Gaps::default());
         let (mut paths, mut hosts) = (Paths::new(self.level, self.target, endpoint, os), Hosts::default());
+        let mut allows_all = layer.default().is_some_and(|default| !default.objects()) || layer.own_trial().is_some();
         for source in &layer.sources {
             for rule in source.rules() {
                 let rule = rule?;
                 let Some(verdict) = rule.verdict.filter(|_| rule.covers(&Event::PreToolUse)) else { continue };
                 let rule = LayerRule { rule, source, conditions: written(&rule.conditions) };
                 if !verdict.objects() {
+                    allows_all |= rule.covers_bash() && !ACTION_KEYS.iter().any(|key| rule.has(key));
                     paths.allow(&rule);
                     hosts.allow(&rule, &mut gaps);
                 } else if rule.has("path") || rule.has("host") {
@@ -97,7 +102,10 @@ impl Sandbox {
             }
         }
         self.lists = paths.finish();
-        hosts.finish(layer, &mut self.lists, &mut gaps);
+        hosts.finish(allows_all, layer.default().unwrap_or(Verdict::Deny), &mut self.lists, &mut gaps);
+        if !allows_all {
+            gaps.add_name(Gap::Unmatched, "the policy's `default`".to_owned());
+        }
         self.gaps = gaps;
         Ok(())
     }

@@ -135,6 +135,12 @@ fn hosts_are_open_or_listed_as_in_the_policy() {
 }
 
 #[test]
+fn a_default_that_denies_paths_is_said_to_be_left_to_the_hook() {
+    let is_said = |pack: &str| managed(&format!("include = ['{pack}']")).1.contains("the policy's `default`");
+    assert_eq!(["strict", "standard"].map(is_said), [true, false]);
+}
+
+#[test]
 fn a_place_where_the_policy_allows_writes_is_writable() {
     let policy = deny("path = ['~/shared/**', 'src/**']").replace("'deny'", "'allow'");
     let writable = list(&managed(&policy).0["filesystem"]["allowWrite"]);
