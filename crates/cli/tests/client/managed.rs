@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::sandbox;
 
 /// The operand keeps this rule out of the native backstop, so only the hook can refuse the call.
-const POLICY: &str = "include = ['standard']
+pub const POLICY: &str = "include = ['standard']
 [[rule]]
 id = 'test.no-touch'
 verdict = 'deny'

@@ -2,14 +2,8 @@
 
 use hookgate_sandbox::{Run, Sandbox, ToolCall};
 
+use crate::managed::POLICY;
 use crate::sandbox;
-
-const POLICY: &str = "include = ['standard']
-[[rule]]
-id = 'test.no-touch'
-verdict = 'deny'
-reason = 'Not that file.'
-command = { program = 'touch', operand = 'denied' }";
 
 fn what_runs(sandbox: &mut Sandbox, args: &str) -> String {
     let run = Run::bash("touch allowed").turn([ToolCall::bash("touch denied")]);
