@@ -112,11 +112,15 @@ pub fn digest(secret: &str) -> String {
     Digest::of(secret.as_bytes()).to_string()
 }
 
+pub fn random_bytes<const COUNT: usize>() -> Result<[u8; COUNT]> {
+    let mut bytes = [0; COUNT];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
+    Ok(bytes)
+}
+
 /// The prefix tells a person, or a secret scanner, what was found.
 fn new_secret(kind: &str) -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
-    Ok(format!("hookgate_{kind}_{}", hex::encode(bytes)))
+    Ok(format!("hookgate_{kind}_{}", hex::encode(random_bytes::<32>()?)))
 }
 
 /// The token belongs to the person behind `caller`, if there is one, and ends when they are disabled.

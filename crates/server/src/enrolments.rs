@@ -3,10 +3,9 @@
 use anyhow::Result;
 use hookgate_fleet::PublicKey;
 use hookgate_fleet::wire::Past;
-use hookgate_ledger::Digest;
 use serde::Deserialize;
 
-use crate::credentials::{Caller, Role};
+use crate::credentials::{Caller, Role, digest};
 use crate::db::{Conn, Db, Hold, Lock, optional_cell, params};
 use crate::failure::Failure;
 use crate::findings::{Kind, NewFinding};
@@ -29,10 +28,6 @@ struct Known {
 
 /// A host that left by itself does not count as revoked.
 const SELECT: &str = "SELECT id, host_group, NULLIF(revoked, left_fleet) AS revoked FROM hosts";
-
-fn digest(token: &str) -> String {
-    Digest::of(token.as_bytes()).to_string()
-}
 
 impl<'a> Applicant<'a> {
     pub fn identify(conn: &mut Conn, token: &Caller, past: &'a Past) -> Result<Self, Failure> {

@@ -1,6 +1,6 @@
 //! Where alerts and records go. Only an admin names a destination.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use axum::http::{HeaderName, HeaderValue};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -11,6 +11,7 @@ use url::Url;
 use utoipa::ToSchema;
 
 use super::{Alert, Topic};
+use crate::credentials::random_bytes;
 use crate::db::{Conn, Hold, Lock, params};
 use crate::failure::Failure;
 use crate::moment::Moment;
@@ -223,9 +224,7 @@ pub fn add(conn: &mut Conn, actor: &str, new: &NewDestination) -> Result<Added, 
 }
 
 fn new_secret() -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
-    Ok(format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(bytes)))
+    Ok(format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(random_bytes::<32>()?)))
 }
 
 /// What it has not been sent yet is dropped.

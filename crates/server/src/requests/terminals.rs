@@ -5,13 +5,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use hookgate_fleet::approval::wire::{SignIn, Terminal};
 use hookgate_ledger::Digest;
 use serde::Deserialize;
 
 use crate::admin_ledger;
 use crate::caller::admitted;
+use crate::credentials::random_bytes;
 use crate::db::{Conn, Hold, Lock, clip_cell, params};
 use crate::failure::Failure;
 use crate::moment::{DAY, HOUR, Moment};
@@ -88,9 +89,7 @@ pub fn register(conn: &mut Conn, roles: RoleMap<'_>, host_id: i64, terminal: &Te
     if conn.number(sql, &params![host_id])? >= MAX_CODES_OF_A_HOST {
         return Err(Failure::conflict("too many sign-ins are open on this host; try again in an hour"));
     }
-    let mut bytes = [0; 10];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
-    let code = hex::encode(bytes);
+    let code = hex::encode(random_bytes::<10>()?);
     let row = params![host_id, account, digest, &code, now.plus(CODE_LIFE)];
     conn.insert("terminals (host_id, account, digest, code, expires)", &[row], "")?;
     Ok(SignIn::Code(code))
