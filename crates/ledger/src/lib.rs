@@ -25,6 +25,7 @@
 //! ```
 
 mod append;
+mod batches;
 mod drafts;
 mod effect;
 mod entry;
@@ -46,6 +47,7 @@ mod upload;
 mod verify;
 mod writer;
 
+pub use batches::Batch;
 pub use entry::{
     Action, CANARY_SESSION, Content, Entry, Exposure, Note, NoteKind, OutputChange, RAN_DESPITE_THE_GATE,
     RecordedPayload, RuleMatch, Transform, Trial,

@@ -29,6 +29,7 @@ pub struct Filter {
 }
 
 /// A [`Filter`] made ready to run over many lines.
+#[derive(Clone)]
 pub struct Matcher {
     filter: Filter,
     /// The prefilter: a line can match only if it holds one literal of each group.

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use hookgate_ledger::{Checkpoint, Error, Ledger, Lines, Record};
+use hookgate_ledger::{Batch, Checkpoint, Error, Ledger, Lines, Record};
 
 use crate::{Filter, Matcher};
 
-const LINES_PER_PROGRESS: u64 = 4096;
 /// When the newest records hold too few matches, the next try reads this many times as far back, and no less than
 /// that many times `LEAST_LOOKBACK` records.
 const LOOKBACK_GROWTH: u64 = 16;
@@ -82,18 +81,22 @@ impl<'a> Search<'a> {
         mut lines: Lines,
         mut visit: impl FnMut(&Record, &[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut seen = 0;
-        while let Some(line) = lines.next_line()? {
-            match self.matcher.select(line) {
-                Ok(Some(record)) => visit(&record, line)?,
-                Ok(None) => {}
-                Err(_) => self.unreadable += 1,
+        let matcher = &self.matcher;
+        let select = |batch: &Batch| {
+            let mut matcher = matcher.clone();
+            batch.lines().map(|line| matcher.select(line)).collect::<Vec<_>>()
+        };
+        lines.in_batches(select, |batch, selected| {
+            for (line, selected) in batch.lines().zip(selected) {
+                match selected {
+                    Ok(Some(record)) => visit(record, line)?,
+                    Ok(None) => {}
+                    Err(_) => self.unreadable += 1,
+                }
             }
-            seen += 1;
-            if seen % LINES_PER_PROGRESS == 0 {
-                (self.progress)(lines.bytes_read(), lines.total_bytes());
-            }
-        }
+            (self.progress)(batch.progress.0, batch.progress.1);
+            Ok::<_, E>(())
+        })?;
         self.earlier = Some(lines);
         Ok(())
     }

@@ -2,12 +2,10 @@
 
 use std::io::Write;
 
-use hookgate_ledger::{Checkpoint, Flaw, Ledger, Line, Place};
+use hookgate_ledger::{Batch, Checkpoint, Flaw, Ledger, Line, Place};
 
 use super::format::Format;
 use crate::Error;
-
-const LINES_PER_PROGRESS: u64 = 1024;
 
 /// What to export.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +28,9 @@ pub struct Exported {
     pub first_flaw: Option<(Place, Flaw)>,
 }
 
+/// A line in the export's format, and the result of checking it against its own hashes.
+type Rendered = Result<(String, Result<(), Flaw>), Flaw>;
+
 impl Export {
     /// Writes and flushes. `progress` is told the bytes read and the total.
     pub fn write(&self, ledger: &Ledger, mut out: impl Write, progress: impl Fn(u64, u64)) -> Result<Exported, Error> {
@@ -39,37 +40,45 @@ impl Export {
             _ => None,
         };
         let mut exported = Exported { last: start, started_over: start != self.after, ..Exported::default() };
-        let (mut lines, mut is_past_start, mut seen) = (ledger.lines_near(start.as_ref())?, start.is_none(), 0);
-        while let Some(bytes) = lines.next_line()? {
-            let line = Line::parse(bytes);
-            if !is_past_start && !line.as_ref().is_ok_and(|line| line.is_after(start.as_ref())) {
-                is_past_start = line.is_ok_and(|line| Some(line.checkpoint()) == start);
-                continue;
-            }
-            is_past_start = true;
-            let checked = match line.and_then(|line| Ok((line, self.render(&line)?))) {
-                Ok((line, text)) => {
-                    out.write_all(text.as_bytes())?;
-                    let previous = exported.last.replace(line.checkpoint());
-                    line.check().and_then(|()| previous.map_or(Ok(()), |previous| line.follows(&previous)))
+        let mut is_past_start = start.is_none();
+        let render_new = |batch: &Batch| {
+            let lines = batch.lines().map(|bytes| Line::parse(bytes).ok().filter(|line| line.is_after(start.as_ref())));
+            lines.map(|line| Some(self.render(&line?))).collect::<Vec<_>>()
+        };
+        ledger.lines_near(start.as_ref())?.in_batches(render_new, |batch, rendered| {
+            for (position, (bytes, rendered)) in batch.lines().zip(rendered).enumerate() {
+                let line = Line::parse(bytes);
+                if !is_past_start && rendered.is_none() {
+                    is_past_start = line.is_ok_and(|line| Some(line.checkpoint()) == start);
+                    continue;
                 }
-                Err(flaw) => Err(flaw),
-            };
-            if let Err(flaw) = checked {
-                exported.flaws += 1;
-                exported.first_flaw.get_or_insert_with(|| (lines.place().clone(), flaw));
+                is_past_start = true;
+                let checked = match line.map(|line| (line, rendered.get_or_insert_with(|| self.render(&line)))) {
+                    Ok((line, Ok((text, checked)))) => {
+                        out.write_all(text.as_bytes()).and_then(|()| out.write_all(b"\n"))?;
+                        let previous = exported.last.replace(line.checkpoint());
+                        checked.clone().and_then(|()| previous.map_or(Ok(()), |previous| line.follows(&previous)))
+                    }
+                    Ok((_, Err(flaw))) => Err(flaw.clone()),
+                    Err(flaw) => Err(flaw),
+                };
+                if let Err(flaw) = checked {
+                    exported.flaws += 1;
+                    exported.first_flaw.get_or_insert_with(|| (batch.place(position).unwrap_or_default(), flaw));
+                }
             }
-            seen += 1;
-            if seen % LINES_PER_PROGRESS == 0 {
-                progress(lines.bytes_read(), lines.total_bytes());
-            }
-        }
+            progress(batch.progress.0, batch.progress.1);
+            Ok::<_, Error>(())
+        })?;
         out.flush()?;
         Ok(exported)
     }
 
-    fn render(&self, line: &Line) -> Result<String, Flaw> {
-        let text = if self.envelopes_only { line.without_content() } else { line.as_str().into() };
-        Ok(self.format.render(text.as_bytes())? + "\n")
+    fn render(&self, line: &Line) -> Rendered {
+        let text = match self.envelopes_only {
+            true => self.format.render(line.without_content().as_bytes()),
+            false => self.format.render_line(line),
+        };
+        Ok((text?, line.check()))
     }
 }

@@ -20,7 +20,10 @@ pub enum Format {
 impl Format {
     /// A ledger line in this format, without a newline.
     pub fn render(self, line: &[u8]) -> Result<String, Flaw> {
-        let line = Line::parse(line)?;
+        self.render_line(&Line::parse(line)?)
+    }
+
+    pub(super) fn render_line(self, line: &Line) -> Result<String, Flaw> {
         let record = line.record()?;
         Ok(match self {
             Self::JsonLines => printable_json(line.as_str()).into_owned(),

@@ -3,6 +3,7 @@
 mod cef;
 mod common;
 mod feed;
+mod fields;
 mod format;
 mod json;
 mod ocsf;

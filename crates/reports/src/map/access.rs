@@ -1,7 +1,7 @@
 //! The access map's rows, and adding records up into them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use hookgate_ledger::{Action, ActionKind, Entry, Record};
 use hookgate_model::text::clip;
@@ -33,7 +33,7 @@ pub enum Grouping {
 pub struct AccessMapBuilder {
     grouping: Grouping,
     map: AccessMap,
-    rows: BTreeMap<(ActionKind, String, Actor), (Attempts, BTreeSet<String>)>,
+    rows: HashMap<(ActionKind, String, Actor), (Attempts, Vec<String>)>,
     sessions: BTreeSet<String>,
     rules_fired: BTreeSet<String>,
 }
@@ -62,7 +62,7 @@ pub struct Access {
     pub rules: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Actor {
     pub user: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,7 +131,9 @@ impl AccessMapBuilder {
         attempts.add(attempt);
         self.map.total.add(attempt);
         for rule in rules {
-            insert_if_new(known_rules, rule);
+            if let Err(position) = known_rules.binary_search(rule) {
+                known_rules.insert(position, rule.clone());
+            }
         }
     }
 
@@ -140,9 +142,9 @@ impl AccessMapBuilder {
         let unused_grants = policy.map(|rules| rules.iter().filter(unused).cloned().collect());
         let mut accesses = Vec::with_capacity(self.rows.len());
         for ((kind, target, actor), (attempts, rules)) in self.rows {
-            accesses.push(Access { actor, kind, target, attempts, rules: rules.into_iter().collect() });
+            accesses.push(Access { actor, kind, target, attempts, rules });
         }
-        accesses.sort_by_key(|access| (access.kind, access.attempts.rank()));
+        accesses.sort_unstable_by(|one, other| one.order().cmp(&other.order()));
         AccessMap { sessions: self.sessions.len() as u64, accesses, unused_grants, ..self.map }
     }
 }
@@ -161,6 +163,12 @@ fn resource(kind: ActionKind, target: &str) -> &str {
         _ => None,
     };
     clip(name.unwrap_or(target), MAX_NAME_BYTES)
+}
+
+impl Access {
+    fn order(&self) -> impl Ord {
+        (self.kind, self.attempts.rank(), &self.target, &self.actor)
+    }
 }
 
 impl Attempts {

@@ -149,3 +149,30 @@ fn ocsf_events_fit_the_published_schema() {
     assert_eq!(validate_ocsf(&events), Ok(()));
     assert!(validate_ocsf(&events.replace("\"disposition_id\":23", "\"disposition_id\":98")).is_err());
 }
+
+#[test]
+fn a_long_export_keeps_its_order_and_names_the_line_that_was_edited() {
+    let (_folder, ledger) = &empty_ledger();
+    let long = |number| call(&format!("echo <{number}> {}", "x".repeat(30_000)), Verdict::Allow);
+    let heads: Vec<_> = (1..=100).map(|number| append(ledger, &long(number))).collect();
+    let file = ledger.dir().join("000000000001.jsonl");
+    let text = std::fs::read_to_string(&file).unwrap().replace("<77>", "<78>");
+    std::fs::write(&file, &text).unwrap();
+
+    let (export, mut out) = (hookgate_reports::Export { after: Some(heads[29]), ..Default::default() }, Vec::new());
+    let exported = export.write(ledger, &mut out, |_, _| {}).unwrap();
+    assert!(String::from_utf8(out).unwrap().lines().eq(text.lines().skip(30)));
+    assert_eq!((exported.last, exported.flaws), (Some(heads[99]), 1));
+    assert_eq!(exported.first_flaw.map(|(place, _)| (place.file, place.line)), Some((file, 77)));
+}
+
+#[test]
+fn ocsf_leaves_out_what_a_record_lacks() {
+    let mut entry = Entry { policy_hash: Some("1".into()), session_id: None, ..call("ls", Verdict::Allow) };
+    entry.content.as_mut().unwrap().actions.push(Action::default());
+    for entry in [entry, Entry::default()] {
+        let event = to_ocsf(&record(&entry));
+        assert_eq!(serde_json::from_str::<Value>(&event).unwrap().to_string(), event);
+        assert!(!event.contains("null"), "{event}");
+    }
+}

@@ -54,7 +54,7 @@ pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
         By::Session => Grouping::Session,
     });
     args.selection.each(ledger, |record| builder.add(record))?;
-    let (map, mut out) = (builder.finish(Some(&rules)), terminal::stdout());
+    let (map, mut out) = (builder.finish(Some(&rules)), terminal::buffered_stdout());
     match &args.html {
         Some(Some(file)) if file.as_os_str() != "-" => {
             let written = write_atomic(file, map.to_html_page().as_bytes(), Readers::Owner);
@@ -64,10 +64,14 @@ pub fn run(ledger: &Ledger, args: &Args) -> anyhow::Result<ExitCode> {
         Some(_) => out.write_all(map.to_html_page().as_bytes())?,
         None if args.json => {
             let json = serde_json::to_string_pretty(&map)?;
-            json.lines().try_for_each(|line| writeln!(out, "{}", printable_json(line)))?;
+            let mut plain = String::with_capacity(json.len() + 1);
+            json.lines().for_each(|line| plain.extend([&printable_json(line), "\n"]));
+            // It has no styles, and looking for them would take longer than making it.
+            io::stdout().write_all(plain.as_bytes())?;
         }
         None => print_table(&mut out, &map, if args.all { usize::MAX } else { ROWS_PER_KIND })?,
     }
+    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
