@@ -11,6 +11,7 @@ use crate::{Environment, Fact, Observations, Snapshot, marks, paths};
 
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
+const LINK: &str = "link";
 const USUAL_TEMP_DIRS: [&str; 2] = ["/tmp", "/var/tmp"];
 
 /// A small view of the machine. It remembers what it has read from the disk, so build one for each event.
@@ -27,6 +28,8 @@ pub struct HostMachine {
     assumed: Option<BTreeMap<Fact, String>>,
     observed: Mutex<Observations>,
     needed_unrecorded_fact: AtomicBool,
+    /// False for a recorded host on which no link was found.
+    may_have_links: bool,
 }
 
 /// How much of the machine can be seen.
@@ -59,7 +62,8 @@ impl Place {
     fn new<S: AsRef<str>>(paths: impl IntoIterator<Item = S>) -> Self {
         let mut given = Vec::new();
         for path in paths.into_iter().filter(|path| !path.as_ref().is_empty()) {
-            let path = paths::tidy(&paths::join("/", &Marked::new(path.as_ref())));
+            let path = Marked::new(path.as_ref());
+            let path = if paths::is_tidy(&path) { path } else { paths::tidy(&paths::join("/", &path)) };
             if !given.contains(&path) {
                 given.push(path);
             }
@@ -89,6 +93,7 @@ impl HostMachine {
             assumed: None,
             observed: Mutex::default(),
             needed_unrecorded_fact: AtomicBool::new(false),
+            may_have_links: true,
         }
     }
 
@@ -204,6 +209,9 @@ impl HostMachine {
         if !path.starts_with('/') || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") {
             return paths::tidy(path);
         }
+        if !self.may_have_links && paths::is_tidy(path) {
+            return path.to_marked();
+        }
         let mut pending: Vec<String> = paths::segments(path).rev().map(str::to_owned).collect();
         let mut real = String::new();
         let mut links_left = MAX_LINKS;
@@ -268,11 +276,20 @@ impl HostMachine {
     }
 
     pub(crate) fn link_target(&self, path: &str) -> Option<Marked> {
-        self.observe("link", path, |disk| Vec::from_iter(disk.link_target(&marks::plain(path)))).pop()
+        self.may_have_links.then_some(())?;
+        self.observe(LINK, path, |disk| Vec::from_iter(disk.link_target(&marks::plain(path)))).pop()
     }
 
     pub(crate) fn observed(&self) -> MutexGuard<'_, Observations> {
         self.observed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The questions about a topic that have been answered with something.
+    pub fn answered(&self, topic: &str) -> Vec<String> {
+        let is_about_it = |question: &str| question.strip_prefix(topic).is_some_and(|subject| subject.starts_with(' '));
+        let observed = self.observed();
+        let answered = observed.iter().filter(|(question, found)| !found.is_empty() && is_about_it(question));
+        answered.map(|(question, _)| question.clone()).collect()
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -297,7 +314,8 @@ impl From<Snapshot> for HostMachine {
         let host = Self::new(home.into_iter().chain(other_homes), &project.unwrap_or_default(), EmptyFileSystem);
         let temp_dirs = temp_dirs.map_or_else(|| Place::new(USUAL_TEMP_DIRS), Place::new);
         let sight = if elsewhere { Sight::Elsewhere } else { Sight::Past };
-        Self { temp_dirs, own_paths: Place::new(own_paths), sight, observed: observed.into(), ..host }
+        let may_have_links = observed.keys().any(|question| question.starts_with(LINK));
+        Self { temp_dirs, own_paths: Place::new(own_paths), sight, may_have_links, observed: observed.into(), ..host }
     }
 }
 

@@ -6,7 +6,8 @@ use crate::marked::{Marked, ToMarked, marked};
 use crate::marks;
 
 pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|name| !matches!(*name, "" | "."))
+    // With a list, each character is compared in place. A lone `char` makes two calls for each of these short names.
+    path.split(['/']).filter(|name| !matches!(*name, "" | "."))
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -67,8 +68,19 @@ pub fn join_plain(folder: &str, path: &str) -> String {
     join(&Marked::new(folder), &Marked::new(path)).plain().into_owned()
 }
 
+/// Whether an absolute path surely has its one spelling already, as nearly all have.
+pub(crate) fn is_tidy(path: &str) -> bool {
+    let Some(below_root) = path.strip_prefix('/') else { return false };
+    let is_special = ["proc/", "mnt/", "cygdrive/"].iter().any(|folder| below_root.starts_with(folder));
+    let is_name = |name: &[u8]| !matches!(name, b"" | b"." | b"..");
+    !is_special && drive(path).is_none() && below_root.as_bytes().split(|byte| *byte == b'/').all(is_name)
+}
+
 /// Removes `.`, `..` and doubled slashes without looking at the disk.
 pub fn tidy(path: &str) -> Marked {
+    if is_tidy(path) {
+        return path.to_marked();
+    }
     let rooted = path.starts_with('/');
     let on_windows = drive(path).is_some();
     let mut kept: Vec<&str> = Vec::new();

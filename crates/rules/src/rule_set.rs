@@ -1,6 +1,5 @@
 //! One file in compiled form. A call meets few of the rules, so each is decoded only when it could match.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::sync::OnceLock;
 
@@ -12,6 +11,7 @@ use crate::copy::CompiledCopy;
 use crate::index::Index;
 use crate::layout;
 use crate::parts::Parts;
+use crate::screen::Screen;
 use crate::{Adjustment, Damaged, Examples, Head, PolicyError, Rule, adjustment, file, screen};
 
 /// Its parts are the head, the index, the screen, each rule, and all the examples.
@@ -19,7 +19,7 @@ use crate::{Adjustment, Damaged, Examples, Head, PolicyError, Rule, adjustment, 
 pub struct RuleSet {
     pub head: Head,
     index: Index,
-    screen: Cow<'static, [u8]>,
+    screen: Screen,
     decoded: Vec<OnceLock<Box<Rule>>>,
     /// Applied to each rule as it is decoded.
     adjustments: Vec<Adjustment>,
@@ -84,7 +84,7 @@ impl RuleSet {
         Ok(Self {
             head: parts.decode(0)?,
             index: Index(parts.read(1)?),
-            screen: parts.read(2)?,
+            screen: Screen::new(parts.read(2)?),
             decoded,
             adjustments: Vec::new(),
             parts,
@@ -108,11 +108,11 @@ impl RuleSet {
 
     /// Replaces the index and the screen with ones that rule nothing out. Tests hold the real ones to the result.
     pub fn scan_every_rule(&mut self) {
-        (self.index, self.screen) = (Index::of_every_rule(self.decoded.len()), Cow::default());
+        (self.index, self.screen) = (Index::of_every_rule(self.decoded.len()), Screen::default());
     }
 
     pub fn for_call(&self, request: &Request<'_>) -> Result<RulesForCall<'_>, Damaged> {
-        Ok(RulesForCall { rules: self, ruled_out: screen::ruled_out(&self.screen, request)? })
+        Ok(RulesForCall { rules: self, ruled_out: self.screen.ruled_out(request)? })
     }
 
     pub fn rules(&self) -> impl Iterator<Item = Result<&Rule, Damaged>> {

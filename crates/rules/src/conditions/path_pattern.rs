@@ -133,6 +133,9 @@ impl<'a> Subject<'a> {
     }
 
     pub fn fits(&self, glob: &str, question: Question) -> bool {
+        if self.literal && !self.takes_tree && self.lacks_a_name_of(without_root(glob)) {
+            return false;
+        }
         match split_root(glob) {
             Some((root, rest)) => glob::any_alternative(rest, |rest| self.fits_below(root, rest, question)),
             None => glob::any_alternative(glob, |glob| match glob {
@@ -143,6 +146,33 @@ impl<'a> Subject<'a> {
                 _ => self.fits_below(Root::Project, glob, question),
             }),
         }
+    }
+
+    /// Whether the glob has a segment that no name in the path can match, going by the letters that it begins and ends
+    /// with. That rules out most globs before their braces are expanded and their roots resolved.
+    fn lacks_a_name_of(&self, glob: &str) -> bool {
+        let is_fixed = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_');
+        for segment in glob.as_bytes().split(|byte| *byte == b'/').filter(|segment| !matches!(*segment, b"" | b".")) {
+            // A slash may stand inside braces or brackets, so nothing after them is sure to be a segment.
+            let opens_a_group = segment.iter().any(|byte| matches!(byte, b'{' | b'[' | b'\\'));
+            let first = segment.iter().take_while(is_fixed).count();
+            let last = if opens_a_group { 0 } else { segment.iter().rev().take_while(is_fixed).count() };
+            let (start, end) = (segment.split_at(first).0, segment.split_at(segment.len() - last).1);
+            let may_match = |name: &&str| {
+                let name = name.as_bytes();
+                name.len() >= first.max(last)
+                    && name.split_at(first).0.eq_ignore_ascii_case(start)
+                    && name.split_at(name.len() - last).1.eq_ignore_ascii_case(end)
+            };
+            // Empty braces can make `.` of a segment, which then stands for no name.
+            if (first > 1 || last > 0) && !self.names.iter().any(may_match) {
+                return true;
+            }
+            if opens_a_group {
+                break;
+            }
+        }
+        false
     }
 
     /// A path that starts with a variable can lie anywhere.
@@ -187,7 +217,7 @@ impl<'a> Subject<'a> {
     /// Compares only the last segments. That rules out most globs before the full walk, which has to resolve links.
     fn may_end_like(&self, glob: &str) -> bool {
         let Some(name) = self.names.last().filter(|_| self.literal && !self.takes_tree) else { return true };
-        let last = glob.rsplit('/').next().unwrap_or(glob);
+        let last = glob.rsplit(['/']).next().unwrap_or(glob);
         matches!(last, "" | ".") || glob::matches_marked(last, name, Case::Ignored)
     }
 
