@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, BufRead, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use hookgate_ledger::printable;
 use hookgate_model::Verdict;
 use hookgate_model::text::clip;
 use hookgate_policy::PolicyError;
 use serde::Serialize;
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -37,6 +40,15 @@ pub fn outcome_style(outcome: &str) -> Style {
 /// end the command, whose exit code is still to come.
 pub fn stdout() -> impl Write {
     IgnoreClosedPipe(anstream::stdout())
+}
+
+/// As [`stdout`], for a report of many lines. Flush it at the end.
+pub fn buffered_stdout() -> Box<dyn Write> {
+    if io::stdout().is_terminal() {
+        return Box::new(stdout());
+    }
+    let buffer: Box<dyn Write> = Box::new(BufWriter::with_capacity(BUFFER_BYTES, io::stdout()));
+    Box::new(IgnoreClosedPipe(AutoStream::new(buffer, AutoStream::choice(&io::stdout()))))
 }
 
 struct IgnoreClosedPipe<W>(W);
@@ -98,8 +110,11 @@ pub fn clipped(text: &str, bytes: usize) -> Cow<'_, str> {
 pub fn annotated(level: Level<'_>, error: &PolicyError) -> String {
     let title = level.primary_title(&error.message);
     let group = match error.place.as_deref() {
-        Some((text, span)) => title
-            .element(Snippet::source(text).path(&error.file).annotation(AnnotationKind::Primary.span(span.clone()))),
+        Some((text, span)) => {
+            let excerpt = text.excerpt(span);
+            let lines = Snippet::source(excerpt.text).line_start(excerpt.first_line).path(&error.file);
+            title.element(lines.annotation(AnnotationKind::Primary.span(excerpt.span)))
+        }
         None => title.element(Origin::path(&error.file)),
     };
     Renderer::styled().render(&[group.elements(error.help.iter().map(|help| Level::HELP.message(help)))])

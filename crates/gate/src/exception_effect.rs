@@ -37,8 +37,7 @@ pub fn try_exception(
         return Ok(ExceptionEffect::Needless);
     }
     let works = |policy: &Policy| {
-        Ok(passes(policy)
-            && policy.lint(agent, now, &HostMachine::example())?.iter().all(|finding| finding.file != NAME))
+        Ok(passes(policy) && policy.lint_files(agent, now, &HostMachine::example(), |file| file == NAME)?.is_empty())
     };
     let layers: Vec<_> = policy.layers().map(|layer| (layer.kind, layer.file().map(str::to_owned))).collect();
     for (kind, file) in layers {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::{fmt, fs};
 
 use hookgate_model::Verdict;
-use hookgate_rules::{Adjustment, Damaged, Day, Exception, Output, PolicyError, Rule, RuleSet, digest};
+use hookgate_rules::{Adjustment, Damaged, Day, Exception, Output, PolicyError, Rule, RuleSet, SourceText, digest};
 use serde::Serialize;
 
 use crate::{packs, text};
@@ -54,6 +55,8 @@ pub struct Source {
     pub(crate) rules: RuleSet,
     /// None for a pack, and for a file whose compiled copy made reading it needless.
     pub(crate) text: Option<String>,
+    /// The text for errors to point into, once one has needed it.
+    pub(crate) shown_text: OnceLock<Option<SourceText>>,
     /// The digest of a file that had to be parsed, though it is large enough for a compiled copy.
     pub(crate) lacks_copy_of: Option<[u8; 32]>,
 }
@@ -69,6 +72,7 @@ impl Source {
             replaced_after: None,
             rules,
             text: None,
+            shown_text: OnceLock::new(),
             lacks_copy_of: None,
         }
     }
@@ -85,6 +89,11 @@ impl Source {
         })
     }
 
+    /// As [`Self::text`], read only once.
+    pub(crate) fn shown_text(&self) -> Option<&SourceText> {
+        self.shown_text.get_or_init(|| self.text().map(|text| text.as_str().into())).as_ref()
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = Result<&Rule, Damaged>> {
         self.rules.rules()
     }
@@ -95,8 +104,8 @@ impl Source {
 
     pub(crate) fn error(&self, span: &Range<usize>, message: impl fmt::Display) -> PolicyError {
         let error = PolicyError::new(&self.name, message);
-        match self.text() {
-            Some(text) => error.at(&text, span.clone()),
+        match self.shown_text() {
+            Some(text) => error.at(text.clone(), span.clone()),
             None => error,
         }
     }

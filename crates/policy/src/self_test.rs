@@ -82,7 +82,9 @@ impl Policy {
         let events = rule.covered_events();
         with_case(agent, &last, events.first().unwrap_or(&Event::PreToolUse), &history, |case| {
             let mut judge = Judge::new(case, Trials::Over);
-            judge.recall(self)?;
+            if rule.history.restrict() {
+                judge.recall(self)?;
+            }
             let event = &case.request.event;
             let applies = rule.covers(event) || (rule.history.mark.is_some() && rule.watches(event));
             let matched = case.actions.iter().find(|action| applies && judge.matches(rule, action));

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::SourceText;
+
 /// Git repeats a conflict marker's sign at least this often.
 const MARKER_LENGTH: usize = 7;
 
@@ -13,7 +15,7 @@ pub struct PolicyError {
     pub message: String,
     pub help: Option<String>,
     /// The file's text and the bytes at fault.
-    pub place: Option<Box<(String, Range<usize>)>>,
+    pub place: Option<Box<(SourceText, Range<usize>)>>,
 }
 
 impl PolicyError {
@@ -22,8 +24,8 @@ impl PolicyError {
     }
 
     #[must_use]
-    pub fn at(self, text: &str, span: Range<usize>) -> Self {
-        Self { place: Some(Box::new((text.to_owned(), span))), ..self }
+    pub fn at(self, text: impl Into<SourceText>, span: Range<usize>) -> Self {
+        Self { place: Some(Box::new((text.into(), span))), ..self }
     }
 
     #[must_use]
@@ -33,7 +35,7 @@ impl PolicyError {
 
     pub fn line(&self) -> Option<usize> {
         let (text, span) = self.place.as_deref()?;
-        Some(1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
+        Some(text.line_of(span.start))
     }
 
     pub(crate) fn from_toml(file: &str, text: &str, error: &toml::de::Error) -> Self {

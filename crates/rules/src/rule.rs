@@ -32,6 +32,11 @@ const SPLIT_FROM: [(&str, &str); 2] = [
     ("strict.project-settings", "self-protection.settings"),
 ];
 
+/// Whether an entry of a `rules` list is meant as a glob.
+pub(crate) fn is_glob(entry: &str) -> bool {
+    entry.contains(['*', '?', '[', '{'])
+}
+
 impl Rule {
     pub fn is_in(&self, ids: &RuleIds) -> bool {
         let mut excluded = ids.entries().iter().filter_map(|entry| entry.strip_prefix('!'));
@@ -40,9 +45,12 @@ impl Rule {
 
     /// A glob takes only rules that deny or ask. Otherwise `"*"` would also lift the rules that allow.
     pub fn is_named_by(&self, entry: &str) -> bool {
-        let is_glob = || entry.contains(['*', '?', '[', '{']);
         self.answers_to(entry)
-            || (self.objects() && is_glob() && Patterns::new([entry]).is_ok_and(|glob| glob.matches(&self.id)))
+            || (self.objects() && is_glob(entry) && Patterns::new([entry]).is_ok_and(|glob| self.is_taken_by(&glob)))
+    }
+
+    pub(crate) fn is_taken_by(&self, glob: &Patterns) -> bool {
+        self.objects() && glob.matches(&self.id)
     }
 
     /// Whether it denies or asks.
@@ -52,7 +60,13 @@ impl Rule {
 
     /// Whether an exception that names this id means the rule. Policies that name an older rule keep their effect.
     pub fn answers_to(&self, id: &str) -> bool {
-        self.id == id || SPLIT_FROM.contains(&(&self.id, id))
+        self.ids().any(|own| own == id)
+    }
+
+    /// Its id, and that of an older rule of which it took over a part.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        let older = SPLIT_FROM.iter().filter(|(id, _)| *id == self.id).map(|(_, older)| *older);
+        [self.id.as_str()].into_iter().chain(older)
     }
 
     pub fn covers(&self, event: &Event) -> bool {

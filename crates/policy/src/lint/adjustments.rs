@@ -1,22 +1,27 @@
 //! Lists of rule ids that name nothing, and keys about grants that have no effect.
 
-use hookgate_model::Event;
-use hookgate_rules::{Override, PolicyError, Rule, RuleIds, RuleSet, closest};
+use hookgate_model::{Event, Verdict};
+use hookgate_rules::{Adjustment, Override, PolicyError, Rule, RuleIds, RuleSet, RulesById};
 
+use super::spelling::Speller;
 use super::{Problem, problem};
 use crate::{Layer, LayerKind, Source, packs};
 
-pub(super) fn findings(layer: &Layer, source: &Source) -> Vec<PolicyError> {
+const DENY_INSTEAD: &str = "write `verdict = \"deny\"`, so that the call needs a second person";
+
+pub(super) fn findings(layer: &Layer, source: &Source, speller: &Speller) -> Vec<PolicyError> {
     let mut findings = Vec::new();
     let adjustments = &source.rules.head.adjustments;
     // The layer's own copies have been adjusted already, and a rule that was switched off no longer objects.
     let packs = layer.sources.iter().filter(|source| !adjustments.is_empty() && source.is_pack());
     let packs: Vec<_> = packs.filter_map(|pack| RuleSet::built_in(packs::compiled(&pack.name)?).ok()).collect();
     let guards: Vec<&Rule> = packs.iter().flat_map(RuleSet::rules).flatten().filter(|rule| rule.objects()).collect();
+    let guards = RulesById::new(&guards);
     for adjustment in adjustments {
         let fix = "[[adjust]] changes the rules of included packs; change a rule of your own where it is written";
-        let found = unmatched(&adjustment.rules, &guards, "no pack of this layer denies or asks with a rule", fix);
-        let found = found.into_iter().chain(adjustment.r#override.as_ref().and_then(|own| idle_approvers(layer, own)));
+        let found =
+            unmatched(&adjustment.rules, &guards, speller, "no pack of this layer denies or asks with a rule", fix);
+        let found = found.into_iter().chain(adjusted_approvers(layer, adjustment));
         findings.extend(found.map(|(what, fix)| source.error(&adjustment.span, what).help(fix)));
     }
     if layer.kind == LayerKind::Project && source.rules.head.contact.is_some() {
@@ -27,15 +32,22 @@ pub(super) fn findings(layer: &Layer, source: &Source) -> Vec<PolicyError> {
 }
 
 /// A problem for each entry that takes none of the rules. `what` is followed by the entry.
-pub(super) fn unmatched(ids: &RuleIds, rules: &[&Rule], what: &str, fix: &str) -> Vec<Problem> {
+pub(super) fn unmatched(
+    ids: &RuleIds,
+    rules: &RulesById<'_>,
+    speller: &Speller,
+    what: &str,
+    fix: &str,
+) -> Vec<Problem> {
     let entries = ids.entries().iter().map(|entry| entry.strip_prefix('!').unwrap_or(entry));
-    let unmatched = entries.filter(|entry| !rules.iter().any(|rule| rule.is_named_by(entry)));
+    let unmatched = entries.filter(|entry| rules.named_by(entry).is_empty());
     let problems = unmatched.map(|entry| {
-        let near = closest(entry, rules.iter().map(|rule| rule.id.as_str())).filter(|near| *near != entry);
+        let near =
+            speller.closest(entry, rules.all().iter().map(|rule| rule.id.as_str())).filter(|near| *near != entry);
         problem(format!("{what} `{entry}`"), near.map_or_else(|| fix.to_owned(), |id| format!("did you mean `{id}`?")))
     });
     let mut problems: Vec<_> = problems.collect();
-    if problems.is_empty() && !rules.iter().any(|rule| rule.is_in(ids)) {
+    if problems.is_empty() && rules.listed_in(ids).is_empty() {
         problems.push(problem("this list of rules takes none", "name a rule that no `!` entry takes away"));
     }
     problems
@@ -48,9 +60,29 @@ pub(super) fn needless_override(layer: &Layer, rule: &Rule) -> Option<Problem> {
         Override::Approvers(_) => (|event| event.spec().tool_gate, "tool call"),
     };
     if rule.objects() && rule.covered_events().iter().any(takes_it) {
-        return idle_approvers(layer, own);
+        return idle_approvers(layer, own).or_else(|| {
+            (own.approvers().is_some() && rule.verdict == Some(Verdict::Ask)).then(|| {
+                problem("has `approvers`, but only asks, so the user can confirm the call alone", DENY_INSTEAD)
+            })
+        });
     }
     Some(problem(format!("has an `override`, and stops no {what} that a grant could let through"), "take it out"))
+}
+
+fn adjusted_approvers(layer: &Layer, adjustment: &Adjustment) -> Option<Problem> {
+    let own = adjustment.r#override.as_ref().filter(|own| own.approvers().is_some())?;
+    idle_approvers(layer, own).or_else(|| {
+        let packs = layer.sources.iter().filter(|source| source.is_pack());
+        let taken: Vec<_> =
+            packs.flat_map(Source::rules).flatten().filter(|rule| rule.is_in(&adjustment.rules)).collect();
+        // A glob may take rules that ask, as long as it takes one that denies.
+        let denies_none = taken.iter().all(|rule| rule.verdict != Some(Verdict::Deny));
+        let is_meant = |rule: &Rule| denies_none || adjustment.rules.spells_out(&rule.id);
+        let rule = taken.into_iter().find(|rule| rule.verdict == Some(Verdict::Ask) && is_meant(rule))?;
+        let what =
+            format!("this gives `approvers` to `{}`, which only asks, so the user can confirm the call alone", rule.id);
+        Some(problem(what, DENY_INSTEAD))
+    })
 }
 
 fn idle_approvers(layer: &Layer, own: &Override) -> Option<Problem> {

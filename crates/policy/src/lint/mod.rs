@@ -2,52 +2,79 @@
 
 mod adjustments;
 mod allow_lists;
+mod exceptions;
 mod facts;
 mod history;
 mod invisible;
 mod names;
 mod problem;
+mod spelling;
 mod tables;
+mod wider;
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::ptr;
 
 use hookgate_actions::HostMachine;
 use hookgate_model::{Agent, Event, Verdict};
-use hookgate_rules::Patterns;
 use hookgate_rules::{
-    ConditionKey, Conditions, Damaged, Exception, FieldCondition, PolicyError, Rule, conflict_marker,
+    ConditionKey, Conditions, Damaged, FieldCondition, Patterns, PolicyError, Rule, RulesById, conflict_marker,
 };
 use jiff::Timestamp;
 
+use self::allow_lists::BroadAllows;
+use self::history::Marks;
 use self::problem::{Problem, problem};
+use self::spelling::Speller;
+use self::wider::{WiderRules, implies};
 use crate::{Layer, Policy, Source, packs};
 
 impl Policy {
     /// Findings in the user's own files, in the order of the files. `host` says which paths are folders.
     pub fn lint(&self, agent: &dyn Agent, now: Timestamp, host: &HostMachine) -> Result<Vec<PolicyError>, Damaged> {
+        self.lint_files(agent, now, host, |_| true)
+    }
+
+    /// As [`Self::lint`], for the files with some names only.
+    pub fn lint_files(
+        &self,
+        agent: &dyn Agent,
+        now: Timestamp,
+        host: &HostMachine,
+        is_chosen: impl Fn(&str) -> bool,
+    ) -> Result<Vec<PolicyError>, Damaged> {
         let mut findings = Vec::new();
         for layer in self.layers() {
             let rules = layer.rules().collect::<Result<Vec<_>, _>>()?;
-            findings.extend(void_strict(layer));
-            for source in layer.sources.iter().filter(|source| !source.is_pack()) {
-                let linter =
-                    Linter { agent, layer, is_base: ptr::eq(layer, self.base()), source, rules: &rules, now, host };
-                if let Some(text) = source.text() {
-                    findings.extend(conflict_marker(&source.name, &text));
-                    findings.extend(tables::findings(agent, &source.name, &text));
+            let linter = Linter {
+                agent,
+                layer,
+                is_base: ptr::eq(layer, self.base()),
+                now,
+                host,
+                by_id: RulesById::new(&rules),
+                speller: Speller::default(),
+                objections: OnceCell::new(),
+                broad_allows: BroadAllows::default(),
+                marks: OnceCell::new(),
+            };
+            findings.extend(void_strict(layer).filter(|finding| is_chosen(&finding.file)));
+            for source in layer.sources.iter().filter(|source| !source.is_pack() && is_chosen(&source.name)) {
+                if let Some(text) = source.shown_text() {
+                    findings.extend(conflict_marker(&source.name, text.as_str()));
+                    findings.extend(tables::findings(agent, &source.name, text));
                 }
                 for rule in source.rules() {
                     let rule = rule?;
-                    let found = linter.rule_problems(rule).into_iter().flatten();
+                    let found = linter.rule_problems(source, rule).into_iter().flatten();
                     findings.extend(
                         found.map(|(what, fix)| source.error(&rule.span, format!("`{}` {what}", rule.id)).help(fix)),
                     );
                 }
-                findings.extend(adjustments::findings(layer, source));
-                for exception in source.exceptions() {
-                    let found = linter.exception_problems(exception);
-                    findings.extend(found.map(|(what, fix)| source.error(&exception.span, what).help(fix)));
-                }
+                findings.extend(adjustments::findings(layer, source, &linter.speller));
+                let found = linter.exception_problems(source.exceptions()).into_iter();
+                findings.extend(found.map(|(exception, (what, fix))| source.error(&exception.span, what).help(fix)));
             }
         }
         Ok(findings)
@@ -61,45 +88,29 @@ fn void_strict(layer: &Layer) -> Option<PolicyError> {
     layer.pack(packs::STRICT).map(|_| error.help("take `default` out, or include `standard` in place of `strict`"))
 }
 
+/// Checks one layer. What a check needs to know of the other rules is indexed, when it is first asked for.
 struct Linter<'a> {
     agent: &'a dyn Agent,
     layer: &'a Layer,
     is_base: bool,
-    source: &'a Source,
-    rules: &'a [&'a Rule],
     now: Timestamp,
     host: &'a HostMachine,
+    by_id: RulesById<'a>,
+    speller: Speller,
+    objections: OnceCell<WiderRules<'a>>,
+    broad_allows: BroadAllows<'a>,
+    marks: OnceCell<Marks<'a>>,
 }
 
 fn never(why: impl AsRef<str>, fix: impl Into<String>) -> Problem {
     problem(format!("can never match: {}", why.as_ref()), fix)
 }
 
-/// Whether `wide` holds wherever `narrow` does, as far as comparing them key by key shows.
-fn implies(narrow: &Conditions, wide: &Conditions) -> bool {
-    fn same_or_absent<T: PartialEq>(narrow: &Option<T>, wide: &Option<T>) -> bool {
-        wide.is_none() || wide == narrow
-    }
-    same_or_absent(&narrow.tools, &wide.tools)
-        && same_or_absent(&narrow.permission_mode, &wide.permission_mode)
-        && same_or_absent(&narrow.agent_type, &wide.agent_type)
-        && wide.field.iter().all(|(name, condition)| narrow.field.get(name) == Some(condition))
-        && same_or_absent(&narrow.loss, &wide.loss)
-        && same_or_absent(&narrow.command, &wide.command)
-        && same_or_absent(&narrow.path, &wide.path)
-        && same_or_absent(&narrow.host, &wide.host)
-        && same_or_absent(&narrow.mcp, &wide.mcp)
-        && same_or_absent(&narrow.unknown, &wide.unknown)
-        && same_or_absent(&narrow.effect, &wide.effect)
-        && same_or_absent(&narrow.package, &wide.package)
-        && wide.when.as_ref().is_none_or(|wide| narrow.when.as_ref().is_some_and(|narrow| narrow.implies(wide)))
-}
-
-impl Linter<'_> {
-    fn rule_problems(&self, rule: &Rule) -> [Option<Problem>; 18] {
+impl<'a> Linter<'a> {
+    fn rule_problems(&self, source: &Source, rule: &Rule) -> [Option<Problem>; 18] {
         let objects = rule.verdict.is_some_and(Verdict::objects);
         let ended = rule.trial_until.filter(|day| day.is_over(self.now));
-        let twins = self.rules.iter().filter(|other| other.id == rule.id).count() > 1;
+        let twins = self.by_id.named_by(&rule.id).iter().filter(|other| other.id == rule.id).count() > 1;
         let cancelled = rule.unless.iter().any(|unless| implies(&rule.conditions, unless));
         let folder = rule.conditions.path.as_ref().and_then(|path| path.bare_folder(self.host));
         [
@@ -121,7 +132,7 @@ impl Linter<'_> {
                 .map(|(what, fix)| problem(format!("has an `unless` that {what}"), fix)),
             adjustments::needless_override(self.layer, rule),
             self.history_problem(rule),
-            self.outranked(rule),
+            self.outranked(source, rule),
             self.void_allow(rule),
             self.voids_strict(rule),
             cancelled.then(|| never("its `unless` holds wherever it does", "narrow the `unless`")),
@@ -136,64 +147,40 @@ impl Linter<'_> {
         ]
     }
 
-    fn outranked(&self, rule: &Rule) -> Option<Problem> {
-        let verdict = rule.verdict?;
-        let outranks = |other: &&&Rule| {
-            other.verdict.is_some_and(|other| other.objects() && other > verdict)
-                && other.unless.is_empty()
-                && !other.history.restrict()
-                && other.trial_until.max(self.source.trial_until).is_none_or(|day| day.is_over(self.now))
-                && !self.layer.exceptions().any(|exception| other.is_in(&exception.rules))
+    /// The rules that always hold where their conditions do, and that stop the call.
+    fn unconditional_objections(&self) -> WiderRules<'a> {
+        let lists: HashMap<_, _> = self.layer.exceptions().map(|one| (one.rules.entries(), &one.rules)).collect();
+        let liftable: HashSet<_> =
+            lists.values().flat_map(|ids| self.by_id.listed_in(ids)).map(ptr::from_ref).collect();
+        let mut index = WiderRules::default();
+        for (position, &rule) in self.by_id.all().iter().enumerate() {
+            if rule.objects()
+                && rule.unless.is_empty()
+                && !rule.history.restrict()
+                && rule.trial_until.is_none_or(|day| day.is_over(self.now))
+                && !liftable.contains(&ptr::from_ref(rule))
+            {
+                index.add(position, rule, &rule.conditions);
+            }
+        }
+        index
+    }
+
+    fn outranked(&self, source: &Source, rule: &Rule) -> Option<Problem> {
+        let verdict = rule.verdict.filter(|verdict| *verdict != Verdict::Deny)?;
+        source.trial_until.is_none_or(|day| day.is_over(self.now)).then_some(())?;
+        let outranks = |other: &Rule| {
+            other.verdict > Some(verdict)
                 && rule.covered_events().iter().all(|event| other.covers(event))
                 && implies(&rule.conditions, &other.conditions)
         };
-        let other = self.rules.iter().find(outranks)?;
+        let other =
+            self.objections.get_or_init(|| self.unconditional_objections()).first(&rule.conditions, outranks)?;
         Some(problem(
             format!("can never decide: the stricter `{}` matches wherever it does", other.id),
             "rule order does not matter; narrow that rule with `unless`, or add an [[exception]]",
         ))
     }
-
-    fn exception_problems(&self, exception: &Exception) -> impl Iterator<Item = Problem> {
-        let expired = exception.expires.filter(|day| day.is_over(self.now));
-        let expired = expired.map(|day| problem(format!("this exception expired on {day}"), "remove it, or renew it"));
-        let fix = "an exception lifts rules of its own layer only";
-        let unmatched = adjustments::unmatched(&exception.rules, self.rules, "this layer has no rule", fix);
-        let lifted = self.rules.iter().filter(|rule| rule.is_in(&exception.rules));
-        let mismatch = |rule: &&Rule| {
-            let (wanted, given) = (rule.conditions.kinds().next()?, exception.conditions.kinds().next()?);
-            let what = format!("this exception can never lift `{}`, which matches by `{}`", rule.id, wanted.key());
-            // A rule also matches what cannot be known, and `unknown` lifts it there.
-            (wanted != given && given != ConditionKey::Unknown)
-                .then(|| problem(what, format!("narrow it with `{}`, not `{}`", wanted.key(), given.key())))
-        };
-        // A glob may take rules of several kinds, as long as the exception can lift one of them.
-        let lifts_none = lifted.clone().all(|rule| mismatch(rule).is_some());
-        let spelt_out = lifted.clone().filter(|rule| exception.rules.spells_out(&rule.id));
-        let mut of_rules: Vec<_> = spelt_out.filter_map(mismatch).collect();
-        if of_rules.is_empty() && lifts_none {
-            of_rules.extend(lifted.clone().find_map(mismatch));
-        }
-        of_rules.extend(lifted.clone().find_map(|rule| too_wide(exception, rule)));
-        let events: Vec<Event> = lifted.flat_map(|rule| rule.covered_events()).collect();
-        let mistaken = exemption_problem(self.agent, &exception.conditions, &events, &Conditions::default())
-            .filter(|_| !events.is_empty());
-        let mistaken = mistaken.map(|(what, fix)| problem(format!("this exception {what}"), fix));
-        let of_facts =
-            facts::problem_in(&exception.conditions).or_else(|| facts::lifted_by_the_agent(&exception.conditions));
-        let of_facts = of_facts.map(|(what, fix)| problem(format!("this exception {what}"), fix));
-        expired.into_iter().chain(mistaken).chain(unmatched).chain(of_facts).chain(of_rules)
-    }
-}
-
-/// An `effect` or an `unknown` looks narrow, though by its kind alone it may be all that the rule matches.
-fn too_wide(exception: &Exception, rule: &Rule) -> Option<Problem> {
-    let is_by_kind =
-        exception.conditions.kinds().any(|key| matches!(key, ConditionKey::Effect | ConditionKey::Unknown));
-    (is_by_kind && exception.only.is_empty() && implies(&rule.conditions, &exception.conditions)).then(|| {
-        let fix = "narrow it with a `detail`, an `only` or a `field`, or switch the rule off with [[adjust]]";
-        problem(format!("this exception lifts `{}` wherever it matches", rule.id), fix)
-    })
 }
 
 fn event_problem(agent: &dyn Agent, rule: &Rule) -> Option<Problem> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hookgate_ledger::Recipient;
 use hookgate_model::{Agent, ToolKind};
 use hookgate_rules::PolicyError;
-use hookgate_rules::{Patterns, Regexp};
+use hookgate_rules::{Patterns, Regexp, SourceText};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
@@ -42,8 +42,8 @@ struct WrittenAudit {
     retention: Option<Spanned<String>>,
 }
 
-pub(super) fn findings(agent: &dyn Agent, file: &str, text: &str) -> Vec<PolicyError> {
-    let Written { output, audit } = match toml::from_str(text) {
+pub(super) fn findings(agent: &dyn Agent, file: &str, text: &SourceText) -> Vec<PolicyError> {
+    let Written { output, audit } = match toml::from_str(text.as_str()) {
         Ok(written) => written,
         Err(error) => return vec![PolicyError::new(file, error.message())],
     };
@@ -60,7 +60,7 @@ pub(super) fn findings(agent: &dyn Agent, file: &str, text: &str) -> Vec<PolicyE
     output.allow.iter().for_each(|regex| check(regex, allow_problem));
     output.recipient.iter().for_each(|key| check(key, recipient_problem));
     audit.retention.iter().for_each(|size| check(size, size_problem));
-    found.into_iter().map(|(span, (what, fix))| PolicyError::new(file, what).at(text, span).help(fix)).collect()
+    found.into_iter().map(|(span, (what, fix))| PolicyError::new(file, what).at(text.clone(), span).help(fix)).collect()
 }
 
 fn switch_problem(agent: &dyn Agent, key: &str, entry: &str) -> Option<Problem> {

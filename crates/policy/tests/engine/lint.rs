@@ -142,3 +142,68 @@ fn a_recipient_of_low_order_is_found() {
     let base_point = "age1pyqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqqq8r66x";
     assert_eq!(findings(&format!("[output]\nrecipient = '{base_point}'")), [""; 0]);
 }
+
+#[test]
+fn approvers_on_a_rule_that_only_asks_are_found() {
+    let keys = format!("[approval]\nkeys = ['hookgate-public-1:{}']", "66".repeat(32));
+    let of =
+        |text: String| findings(&format!("include = ['standard']\n{text}\noverride = {{ approvers = 'sre' }}\n{keys}"));
+    let alone = "so the user can confirm the call alone";
+    assert_eq!(of(deny("command = 'x'")), [""; 0]);
+    assert_eq!(
+        of(deny("command = 'x'").replace("deny", "ask")),
+        [format!("`a` has `approvers`, but only asks, {alone}")]
+    );
+
+    let adjust = |rest: &str| of(format!("[[adjust]]\n{rest}"));
+    let found = [format!("this gives `approvers` to `git.force-main`, which only asks, {alone}")];
+    assert_eq!(adjust("rules = ['git.force-main']\nverdict = 'ask'"), found);
+    assert_eq!(adjust("rules = ['git.force-mai*']\nverdict = 'ask'"), found);
+    assert_eq!(adjust("rules = ['git.force-main']"), [""; 0]);
+    assert_eq!(adjust("rules = ['*']"), [""; 0]);
+}
+
+/// Comparing each pair of these rules would take minutes.
+#[test]
+fn the_few_mistakes_among_thousands_of_rules_are_found_with_their_lines() {
+    let rule = |id: &str, keys: &str| format!("[[rule]]\nid = '{id}'\nreason = 'No.'\n{keys}\n");
+    let mut text = "default = 'deny'\n".to_owned() + &rule("first", "mark = 'm0'\ncommand = 'start'");
+    for n in 0..1500 {
+        text += &rule(&format!("deny{n}"), &format!("verdict = 'deny'\ncommand = 'x'\nwhen = {{ user = 'u{n}' }}"));
+        text += &rule(&format!("ask{n}"), &format!("verdict = 'ask'\ncommand = 'x'\nwhen = {{ user = 'v{n}' }}"));
+        text += &rule(&format!("allow{n}"), &format!("verdict = 'allow'\ntools = 'mcp__s{n}__*'"));
+        text += &rule(&format!("mark{n}"), &format!("mark = 'm{}'\nafter = 'm{n}'\ncommand = 'y'", n + 1));
+    }
+    let line = text.lines().count() + 2;
+    text += &rule("hidden", "verdict = 'ask'\ncommand = 'x'\nwhen = { user = 'u700', git_branch = 'main' }");
+    text += &rule("lifted", "verdict = 'ask'\ncommand = 'x'\nwhen = { user = 'u1400' }");
+    text += &rule("void", "verdict = 'allow'\ntools = 'mcp__s9__*'\npermission_mode = 'plan'");
+    text += "[[exception]]\nrules = ['*y14??', 'dney7']\nreason = 'Safe.'\ncommand = 'x'";
+
+    let found = policy(&text).lint(&hookgate_agents::Claude, now(), &HostMachine::example()).unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|finding| (finding.message.as_str(), finding.line().unwrap() - line))),
+        [
+            ("`hidden` can never decide: the stricter `deny700` matches wherever it does", 0),
+            ("`void` restricts nothing: `allow9` allows the rest too", 12),
+            ("this layer has no rule `dney7`", 18),
+        ]
+    );
+    assert_eq!(found[2].help.as_deref(), Some("did you mean `deny7`?"));
+}
+
+#[test]
+fn the_index_of_ids_names_the_rules_that_each_entry_names() {
+    let standard = policy("include = ['strict']");
+    let rules = standard.rules().unwrap();
+    let index = hookgate_rules::RulesById::new(&rules);
+    let ids = rules.iter().map(|rule| rule.id.clone());
+    let globs = ids.clone().flat_map(|id| {
+        let (start, end) = id.split_at(id.len() / 2);
+        [format!("{start}*"), format!("*{end}"), format!("{{{start},x}}{end}"), format!("?{}", id.split_at(1).1)]
+    });
+    for entry in ids.chain(globs).chain(["*", "[gs]*", "git.[", "nothing*", "g\\it.*"].map(String::from)) {
+        let expected: Vec<_> = rules.iter().copied().filter(|rule| rule.is_named_by(&entry)).collect();
+        assert!(index.named_by(&entry) == expected, "{entry}");
+    }
+}

@@ -1,5 +1,6 @@
 //! The policy that a report on the ledger is set against.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use hookgate_local::machine::{Machine, current_project};
@@ -13,11 +14,8 @@ pub(super) fn load_policy(named: Option<&Path>) -> anyhow::Result<Policy> {
 
 pub(super) fn policy_rules(named: Option<&Path>) -> anyhow::Result<Vec<PolicyRule>> {
     let policy = load_policy(named)?;
-    let mut rules = Vec::new();
-    for rule in policy.rules()? {
-        // Two layers may include the same pack.
-        let rule = rule.verdict.map(|verdict| PolicyRule { id: rule.id.clone(), verdict });
-        rules.extend(rule.filter(|rule| !rules.contains(rule)));
-    }
-    Ok(rules)
+    // Two layers may include the same pack.
+    let mut seen = BTreeSet::new();
+    let all = policy.rules()?.into_iter().filter_map(|rule| Some((&rule.id, rule.verdict?)));
+    Ok(all.filter(|rule| seen.insert(*rule)).map(|(id, verdict)| PolicyRule { id: id.clone(), verdict }).collect())
 }

@@ -56,6 +56,7 @@ impl<'a> From<&'a PolicyError> for Finding<'a> {
 }
 
 pub(super) fn print_findings(level: &Level<'_>, findings: &[PolicyError]) -> anyhow::Result<()> {
-    let mut out = terminal::stdout();
-    Ok(findings.iter().try_for_each(|finding| writeln!(out, "{}\n", terminal::annotated(level.clone(), finding)))?)
+    let mut out = terminal::buffered_stdout();
+    findings.iter().try_for_each(|finding| writeln!(out, "{}\n", terminal::annotated(level.clone(), finding)))?;
+    Ok(out.flush()?)
 }

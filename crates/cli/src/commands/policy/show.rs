@@ -25,7 +25,7 @@ fn default_of(policy: &Policy, layer: &Layer) -> Option<Verdict> {
 }
 
 fn print_layer(policy: &Policy, layer: &Layer) -> anyhow::Result<()> {
-    let mut out = terminal::stdout();
+    let mut out = terminal::buffered_stdout();
     let default = default_of(policy, layer).map_or("no opinion", Verdict::name);
     writeln!(out, "{} layer, {}; default: {default}", layer.kind, layer.file().unwrap_or("no file"))?;
     let output = &layer.output;
@@ -63,7 +63,8 @@ fn print_layer(policy: &Policy, layer: &Layer) -> anyhow::Result<()> {
     if let Some(contact) = layer.contact() {
         writeln!(out, "  contact  {}", printable(contact))?;
     }
-    Ok(writeln!(out)?)
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
 fn history_keys(rule: &Rule) -> String {
