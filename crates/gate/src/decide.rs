@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use hookgate_ledger::Entry;
 use hookgate_model::{Answer, Request, Stance, Verdict, Want};
 use hookgate_policy::Policy;
 
@@ -14,8 +15,27 @@ use crate::{
 
 /// Always gives an outcome: a fault has its own.
 pub fn decide<'p>(request: &Request<'_>, policy: &'p Policy, context: &Context<'_>) -> Outcome<'p> {
+    decide_for(Wanted::Record, request, policy, context)
+}
+
+/// How much of an outcome's entry is needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Record,
+    /// Its verdict and its rules, for a replay. Secrets are then not looked for in the payload, so the words of the answer
+    /// must not be shown.
+    Verdict,
+}
+
+pub(crate) fn decide_for<'p>(
+    wanted: Wanted,
+    request: &Request<'_>,
+    policy: &'p Policy,
+    context: &Context<'_>,
+) -> Outcome<'p> {
     let request = &with_sender_checked(request, context);
-    try_to_decide(request, policy, context).unwrap_or_else(|fault| fault.outcome(request, Some(policy), context))
+    try_to_decide(wanted, request, policy, context)
+        .unwrap_or_else(|fault| fault.outcome(request, Some(policy), context))
 }
 
 /// A person can type or paste the envelope of a relayed message, and the client then reads the files that it mentions.
@@ -29,14 +49,22 @@ fn with_sender_checked<'r, 'a>(request: &'r Request<'a>, context: &Context<'_>) 
     }
 }
 
-fn try_to_decide<'p>(request: &Request<'_>, policy: &'p Policy, context: &Context<'_>) -> Result<Outcome<'p>, Fault> {
+fn try_to_decide<'p>(
+    wanted: Wanted,
+    request: &Request<'_>,
+    policy: &'p Policy,
+    context: &Context<'_>,
+) -> Result<Outcome<'p>, Fault> {
     if let Some(error) = &request.error {
         return Err(Fault::Request(error.clone()));
     }
     let (mut judgement, mut losses) = Losses::judge(request, policy, context)?;
     let unread = scripts::notice(&judgement.actions, context.host);
     let mut scrubber = Scrubber::new(Some(policy));
-    let mut entry = record::entry(request, Some(policy), context, &mut scrubber);
+    let mut entry = match wanted {
+        Wanted::Record => record::entry(request, Some(policy), context, &mut scrubber),
+        Wanted::Verdict => Entry::default(),
+    };
     let mut lifted = grants::lift(request, policy, context, &mut judgement, &scrubber);
     if let Some(judged_again) = losses.save(request, policy, context, &judgement, &scrubber)? {
         (judgement, entry) = (judged_again, record::entry(request, Some(policy), context, &mut scrubber));
@@ -46,7 +74,10 @@ fn try_to_decide<'p>(request: &Request<'_>, policy: &'p Policy, context: &Contex
     answer.notices.extend(
         unread.filter(|_| judgement.verdict != Some(Verdict::Deny)).map(|notice| scrubber.derived_text(&notice)),
     );
-    record::add_judgement(&mut entry, request, &judgement, &answer, &scrubber);
+    record::add_judgement(&mut entry, request, &judgement, &answer);
+    if wanted == Wanted::Record {
+        record::add_actions(&mut entry, request, &judgement, &answer, &scrubber);
+    }
 
     let mut outcome = Outcome { answer, entry, ..Outcome::default() };
     repair::restrict(request, policy, context, &judgement, &mut outcome)?;

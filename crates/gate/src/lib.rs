@@ -23,6 +23,7 @@
 //! ```
 
 mod allow_list;
+mod candidate;
 mod context;
 mod decide;
 mod exception_effect;

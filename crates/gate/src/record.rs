@@ -87,13 +87,7 @@ pub(crate) fn tool_input(entry: &Entry) -> Option<Value> {
     Some(json!([payload.get("tool_input")?, payload.get("other_calls")]))
 }
 
-pub(crate) fn add_judgement(
-    entry: &mut Entry,
-    request: &Request<'_>,
-    judgement: &Judgement<'_>,
-    answer: &Answer,
-    scrubber: &Scrubber,
-) {
+pub(crate) fn add_judgement(entry: &mut Entry, request: &Request<'_>, judgement: &Judgement<'_>, answer: &Answer) {
     let decision = &judgement.decision;
     entry.verdict = judgement.verdict;
     entry.enforced = answer.stance != Stance::Neutral && request.can.stop;
@@ -105,12 +99,21 @@ pub(crate) fn add_judgement(
     if let Stance::Deny(reason) | Stance::Ask(reason) | Stance::Approve(reason) = &answer.stance {
         content.reason = Some(reason.clone());
     }
-    // The events that follow a tool call repeat its actions, and the access map would count them twice.
-    if request.event.spec().enforceable() || answer.stance != Stance::Neutral {
-        content.actions = actions(judgement, scrubber);
-    }
     if entry.verdict.is_none() {
         entry.rules = decision.context.iter().map(|rule| rule.id.clone()).collect();
+    }
+}
+
+pub(crate) fn add_actions(
+    entry: &mut Entry,
+    request: &Request<'_>,
+    judgement: &Judgement<'_>,
+    answer: &Answer,
+    scrubber: &Scrubber,
+) {
+    // The events that follow a tool call repeat its actions, and the access map would count them twice.
+    if request.event.spec().enforceable() || answer.stance != Stance::Neutral {
+        entry.content.get_or_insert_default().actions = actions(judgement, scrubber);
     }
 }
 

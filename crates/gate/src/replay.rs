@@ -1,6 +1,6 @@
 //! Decides a recorded request again, under another policy.
 
-use hookgate_actions::{HostMachine, Snapshot};
+use hookgate_actions::{HostMachine, SCRIPT_IS_COMMITTED, Snapshot};
 use hookgate_ledger::Entry;
 use hookgate_model::{Agent, ClientVersion, Delivery, Event, Payload, Request, Verdict};
 use hookgate_policy::Policy;
@@ -10,6 +10,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::allow_list::Place;
+use crate::candidate::Candidate;
+use crate::decide::{Wanted, decide_for};
 use crate::judge::enforceable;
 use crate::record::{SNAPSHOT, TOO_MUCH_OBSERVED};
 use crate::replayer::{ReplayedSession, Replayer};
@@ -46,56 +48,59 @@ pub(crate) fn agent_of<'a>(entry: &Entry, agents: &[&'a dyn Agent]) -> Option<&'
 pub(crate) fn replay_in(
     agent: &dyn Agent,
     entry: &Entry,
-    candidate: &Policy,
-    now: Timestamp,
+    candidate: &Candidate,
     session: &ReplayedSession,
 ) -> Replayed {
     if !Event::named(&entry.event).spec().enforceable() {
         return Replayed::NotAGate;
     }
-    try_to_replay(agent, entry, candidate, now, session).unwrap_or_else(Replayed::Impossible)
+    try_to_replay(agent, entry, candidate, session).unwrap_or_else(Replayed::Impossible)
 }
 
 pub(crate) fn try_to_replay(
     agent: &dyn Agent,
     entry: &Entry,
-    candidate: &Policy,
-    now: Timestamp,
+    candidate: &Candidate,
     session: &ReplayedSession,
 ) -> Result<Replayed, &'static str> {
+    let Candidate { policy, now, .. } = *candidate;
     let client = entry.client_version.as_deref().and_then(ClientVersion::find_in);
     let delivery = Delivery { registered: Some(&entry.event), client };
     let (mut fields, snapshot) = recorded_fields(entry)?;
-    let recorded = Payload::from(fields.clone());
     let mut bodies = Vec::new();
-    remove_bodies(Place::top(&agent.decode(&recorded, delivery)), &mut fields, "", &mut bodies)?;
+    if fields.values().any(has_summary) {
+        let recorded = Payload::from(fields);
+        let top = Place::top(&agent.decode(&recorded, delivery));
+        fields = recorded.into_fields();
+        remove_bodies(top, &mut fields, "", &mut bodies)?;
+    }
     fields.values_mut().for_each(replace_placeholders);
 
-    let observed = snapshot.observed.clone();
     let (payload, host) = (Payload::from(fields), HostMachine::from(snapshot));
     let mut request = agent.decode(&payload, delivery);
     // They tell which events are of one call.
     (request.ids.tool_use, request.ids.subagent) = (entry.tool_use_id.as_deref(), entry.agent_id.as_deref());
-    if reads_one_of(candidate, &request.event, &bodies)? {
+    if candidate.reads_one_of(&request.event, &bodies)? {
         return Err("a rule reads a body that was not kept");
     }
-    let outcome =
-        decide(&request, candidate, &Context { grants: &RecordedGrants(entry), session, ..Context::new(&host, now) });
+    let context = Context { grants: &RecordedGrants(entry), session, ..Context::new(&host, now) };
+    let known_scripts = host.answered(SCRIPT_IS_COMMITTED);
+    let outcome = decide_for(Wanted::Verdict, &request, policy, &context);
     session.apply(&outcome);
-    if scripts::lacks_an_answer(&observed, &host) {
+    // The recorded decision had no need to know.
+    if host.answered(SCRIPT_IS_COMMITTED) != known_scripts {
         return Err("it is not recorded whether its script was committed");
     }
     let replayed = compare(&request, &outcome, &host, entry.verdict.unwrap_or(Verdict::Allow), &entry.rules);
-    let has_secret = entry.content.as_ref().is_some_and(|content| contains_placeholder(content.payload.as_json()));
-    match replayed {
-        Replayed::Changed { .. } if has_secret && rests_on_other_actions(entry, &outcome.entry, candidate) => {
-            Err("a secret that decided it was not kept")
+    if matches!(replayed, Replayed::Changed { .. }) {
+        let has_secret = entry.content.as_ref().is_some_and(|content| contains_placeholder(content.payload.as_json()));
+        if (has_secret || !bodies.is_empty())
+            && rests_on_other_actions(entry, &decide(&request, policy, &context).entry, policy)
+        {
+            return Err(if has_secret { "a secret that decided it was not kept" } else { DECIDED_BY_A_BODY });
         }
-        Replayed::Changed { .. } if !bodies.is_empty() && rests_on_other_actions(entry, &outcome.entry, candidate) => {
-            Err(DECIDED_BY_A_BODY)
-        }
-        replayed => Ok(replayed),
     }
+    Ok(replayed)
 }
 
 struct RecordedGrants<'a>(&'a Entry);
@@ -122,23 +127,22 @@ pub(crate) fn compare(
         return Replayed::Impossible(if request.error.is_some() { "it is malformed" } else { "it is past a limit" });
     };
     let decision = judgement.decision.after_trial.as_deref().unwrap_or(&judgement.decision);
-    let (after, rules, action) = match outcome.objection {
-        Some(objection) => (outcome.entry.verdict, outcome.entry.rules.clone(), objection.action.to_owned()),
-        None => {
-            let decisive = judgement.actions.get(decision.grounds().next().map_or(0, |(action, _)| action));
-            let action = decisive.map(ToString::to_string).unwrap_or_default();
-            let on_trial = judgement.decision.after_trial.is_some();
-            (
-                if on_trial { enforceable(request, decision.verdict()) } else { judgement.verdict },
-                decision.rule_ids(),
-                action,
-            )
-        }
+    let after = match outcome.objection {
+        Some(_) => outcome.entry.verdict,
+        None if judgement.decision.after_trial.is_some() => enforceable(request, decision.verdict()),
+        None => judgement.verdict,
     };
     let after = after.unwrap_or(Verdict::Allow);
     if after == before {
         return Replayed::Same(after);
     }
+    let (rules, action) = match outcome.objection {
+        Some(objection) => (outcome.entry.rules.clone(), objection.action.to_owned()),
+        None => {
+            let decisive = judgement.actions.get(decision.grounds().next().map_or(0, |(action, _)| action));
+            (decision.rule_ids(), decisive.map(ToString::to_string).unwrap_or_default())
+        }
+    };
     let rules = if after < before && before.objects() { rules_before.to_vec() } else { rules };
     Replayed::Changed { before, after, rules, action: Scanner::default().redact(&action).into_owned() }
 }
@@ -183,6 +187,14 @@ fn recorded_fields(entry: &Entry) -> Result<(Map<String, Value>, Snapshot), &'st
     Ok((fields, snapshot))
 }
 
+fn has_summary(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => is_summary(value) || fields.values().any(has_summary),
+        Value::Array(items) => items.iter().any(has_summary),
+        _ => false,
+    }
+}
+
 /// Takes out each field of which only a hash was kept, and lists their dotted names.
 fn remove_bodies(
     place: Place,
@@ -190,7 +202,8 @@ fn remove_bodies(
     parent: &str,
     bodies: &mut Vec<String>,
 ) -> Result<(), &'static str> {
-    fields.iter_mut().try_for_each(|(key, value)| remove_body(place, key, value, &format!("{parent}{key}"), bodies))
+    let mut with_bodies = fields.iter_mut().filter(|(_, value)| has_summary(value));
+    with_bodies.try_for_each(|(key, value)| remove_body(place, key, value, &format!("{parent}{key}"), bodies))
 }
 
 fn remove_body(
@@ -224,17 +237,4 @@ fn replace_placeholders(value: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(replace_placeholders),
         _ => {}
     }
-}
-
-/// Whether a `field` condition on this event reads one of these fields, or a field around or inside one.
-fn reads_one_of(policy: &Policy, event: &Event, bodies: &[String]) -> Result<bool, &'static str> {
-    if bodies.is_empty() {
-        return Ok(false);
-    }
-    let rules = policy.rules().map_err(|_| "the policy is damaged")?;
-    let of_rules =
-        rules.iter().filter(|rule| rule.covers(event)).flat_map(|rule| rule.unless.iter().chain([&rule.conditions]));
-    let of_exceptions = policy.layers().flat_map(|layer| layer.exceptions()).map(|exception| &exception.conditions);
-    let mut names = of_rules.chain(of_exceptions).flat_map(|conditions| conditions.field.keys());
-    Ok(names.any(|name| bodies.iter().any(|body| body.starts_with(name) || name.starts_with(body))))
 }

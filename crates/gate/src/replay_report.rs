@@ -60,17 +60,21 @@ impl ReplayReport {
     }
 
     fn count(&mut self, mut one: Change) {
-        let alike =
-            |change: &&mut Change| (&change.rule, change.before, change.after) == (&one.rule, one.before, one.after);
-        match self.changes.iter_mut().find(alike) {
+        let alike = |change: &Change| (change.before, change.after, &change.rule) == (one.before, one.after, &one.rule);
+        let position = self.changes.iter().position(alike).unwrap_or(self.changes.len());
+        let calls = match self.changes.get_mut(position) {
             Some(change) => {
                 change.calls += one.calls;
                 one.examples.retain(|new| !change.examples.contains(new));
                 change.examples.append(&mut one.examples);
                 change.examples.truncate(EXAMPLES_KEPT);
+                change.calls
             }
-            None => self.changes.push(one),
-        }
-        self.changes.sort_by_key(|change| std::cmp::Reverse(change.calls));
+            None => self.changes.push_mut(one).calls,
+        };
+        // It moves up past those that it has overtaken.
+        let (up_to_it, _) = self.changes.split_at_mut(position + 1);
+        let rank = up_to_it.split_at(position).0.partition_point(|change| change.calls >= calls);
+        up_to_it.split_at_mut(rank).1.rotate_right(1);
     }
 }

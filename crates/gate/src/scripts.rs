@@ -1,8 +1,6 @@
 //! What is said and kept of the scripts that a call runs.
 
-use hookgate_actions::{
-    Action, HostMachine, Observations, RUNNER_PLAN, SCRIPT_IS_COMMITTED, SCRIPT_TEXT, TracedAction, UnknownKind,
-};
+use hookgate_actions::{Action, HostMachine, Observations, RUNNER_PLAN, SCRIPT_TEXT, TracedAction, UnknownKind};
 
 use crate::scrub::Scrubber;
 
@@ -26,12 +24,6 @@ pub(crate) fn drop_bodies(observed: &mut Observations, scrubber: &Scrubber) {
         observed.clear();
         observed.insert(NOT_KEPT.to_owned(), Vec::new());
     }
-}
-
-/// Whether a replay has had to ask if a script was committed, which the recorded decision had no need to know.
-pub(crate) fn lacks_an_answer(recorded: &Observations, replayed: &HostMachine) -> bool {
-    let asked = replayed.snapshot().observed;
-    asked.keys().any(|question| is_about(SCRIPT_IS_COMMITTED, question) && !recorded.contains_key(question))
 }
 
 pub(crate) fn is_unread(action: &TracedAction) -> bool {

@@ -26,13 +26,22 @@ pub fn replay_ledger(
     if lines.total_bytes() == 0 {
         bail!("there are no records in {}; name transcript files to replay those", state_dir.display());
     }
-    let (mut report, mut replayer) =
-        (ReplayReport::default(), Replayer::new(hookgate_agents::ALL, candidate, Timestamp::now()));
-    while let Some(line) = lines.next_line()? {
-        let damaged = Replayed::Impossible("its record is damaged");
-        report.add(Record::parse(line).map_or(damaged, |record| replayer.record(&record.entry)));
-        progress(lines.bytes_read(), lines.total_bytes());
-    }
+    let now = Timestamp::now();
+    let [out_of_order, mut in_order] = [(); 2].map(|()| Replayer::new(hookgate_agents::ALL, candidate, now));
+    // The error is a record that has to wait for the earlier ones of its session.
+    let replay = |line: &[u8]| match Record::parse(line) {
+        Ok(Record { entry, .. }) => out_of_order.record_out_of_order(&entry).ok_or_else(|| Box::new(entry)),
+        Err(_) => Ok(Replayed::Impossible("its record is damaged")),
+    };
+    let mut report = ReplayReport::default();
+    lines.in_batches(
+        |batch| batch.lines().map(replay).collect::<Vec<_>>(),
+        |batch, results| {
+            results.drain(..).for_each(|result| report.add(result.unwrap_or_else(|entry| in_order.record(&entry))));
+            progress(batch.progress.0, batch.progress.1);
+            anyhow::Ok(())
+        },
+    )?;
     Ok(report)
 }
 

@@ -219,6 +219,17 @@ fn a_candidate_is_replayed_over_the_ledger_in_order() {
 }
 
 #[test]
+fn a_session_keeps_its_history_across_a_long_ledger() {
+    let gate = Gate::under("");
+    // Long enough that the ledger is replayed in many parts, on several threads.
+    let filler = format!("echo {}", "word ".repeat(12_000));
+    for command in [SEND, "make", READ, "make", "make", SEND, "make", "make"] {
+        gate.refuses("a", [command, &filler, &filler, &filler]);
+    }
+    assert_eq!(gate.changes(RULES, &[]), json!([["acme.builds", 2], ["acme.nothing-out", 1]]));
+}
+
+#[test]
 fn transcripts_of_one_session_are_replayed_together_in_order() {
     let gate = Gate::under("");
     let line = |session: &str, second: u32, kind: &str, content: Value| {
