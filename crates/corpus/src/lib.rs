@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 pub use self::incidents::{Incident, incidents};
 pub use self::outputs::{Output, outputs};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
+/// Where the files are. They are read as the tests run.
+pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
 /// The `tool` of a line that is a prompt. Its `input` is the text.
 pub const PROMPT: &str = "Prompt";
 
