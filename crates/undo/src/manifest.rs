@@ -1,4 +1,4 @@
-//! What was saved for one call. On disk it is two lines of JSON: the header, then the manifest.
+//! What was saved for one call.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use hookgate_ledger::{Digest, RecordId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
@@ -37,6 +37,9 @@ pub struct Header {
     pub totals: Totals,
     /// The store's files that hold its copies.
     pub(crate) uses: BTreeSet<String>,
+    /// How many the manifest has, so that a lost one is noticed.
+    #[serde(default)]
+    pub(crate) entries: usize,
 }
 
 /// How much a call would destroy.
@@ -56,6 +59,9 @@ pub struct Manifest {
     /// In the order of their paths, so a folder comes before what is in it.
     pub(crate) entries: Vec<Entry>,
     pub(crate) repositories: Vec<SavedRepository>,
+    /// Set if a part of it could not be read.
+    #[serde(skip)]
+    pub damage: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use hookgate_ledger::printable;
 use hookgate_local::machine::{Machine, current_project};
 use hookgate_local::undo::{find, is_of_project, restore};
-use hookgate_undo::{Header, Restored, Store};
+use hookgate_undo::{Header, Manifest, Restored, Store};
 
 use crate::terminal::{self, DIM, count, remark};
 
@@ -57,8 +57,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let only = args.file.iter().map(|file| Ok(hookgate_undo::real_path(&path::absolute(file)?, false)));
     let only = only.collect::<anyhow::Result<Vec<_>>>()?;
     let has_files = |header: &&Header| {
-        let has_all = |(_, manifest): (_, hookgate_undo::Manifest)| only.iter().all(|path| manifest.has(path));
-        only.is_empty() || store.manifest(header.call.id).is_ok_and(has_all)
+        only.is_empty() || manifest(&store, header).is_some_and(|manifest| only.iter().all(|path| manifest.has(path)))
     };
     let what = if only.is_empty() { "nothing is saved for this project" } else { "no such file is saved" };
     let header = calls
@@ -68,6 +67,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let done = restore(&machine, &header.call, &only)?;
     print(header, &done, &here)?;
     Ok(terminal::exit_code(done.failures.is_empty()))
+}
+
+/// Warns of what cannot be read.
+fn manifest(store: &Store, header: &Header) -> Option<Manifest> {
+    let read =
+        store.manifest(header.call.id).inspect_err(|cause| remark("warning", format_args!("cannot read {cause}")));
+    let (_, manifest) = read.ok()?;
+    manifest.damage.iter().for_each(|damage| remark("warning", format_args!("{damage}")));
+    Some(manifest)
 }
 
 fn heading(out: &mut impl Write, header: &Header) -> std::io::Result<()> {
@@ -101,12 +109,9 @@ fn list(store: &Store, calls: &[Header], here: &Path, is_whole: bool) -> anyhow:
     for header in calls {
         heading(&mut out, header)?;
         writeln!(out, "  {DIM}{}{DIM:#}", header.totals)?;
-        match store.manifest(header.call.id) {
-            Ok((_, manifest)) => {
-                paths(&mut out, "", manifest.files(), here, if is_whole { usize::MAX } else { PATHS_SHOWN })?;
-                manifest.refs().try_for_each(|name| writeln!(out, "  {}", printable(name)))?;
-            }
-            Err(cause) => remark("warning", format_args!("cannot read {cause}")),
+        if let Some(manifest) = manifest(store, header) {
+            paths(&mut out, "", manifest.files(), here, if is_whole { usize::MAX } else { PATHS_SHOWN })?;
+            manifest.refs().try_for_each(|name| writeln!(out, "  {}", printable(name)))?;
         }
     }
     Ok(())

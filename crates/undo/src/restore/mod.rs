@@ -40,9 +40,11 @@ impl Store {
         let _lock = self.lock(None)?;
         let (header, mut manifest) = self.manifest(id)?;
         if let Some(path) = only.iter().find(|path| !manifest.has(path)) {
-            return Err(io::Error::other(format!("{} was not saved for {id}", path.display())));
+            let unsaved = || format!("{} was not saved for {id}", path.display());
+            return Err(io::Error::other(manifest.damage.unwrap_or_else(unsaved)));
         }
         let mut done = Restored::default();
+        done.failures.extend(manifest.damage.take().map(io::Error::other));
         let mut changes = Vec::new();
         for saved in manifest.repositories.iter().filter(|_| only.is_empty()) {
             match GitChanges::of(saved) {

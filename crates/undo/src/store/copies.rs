@@ -129,8 +129,8 @@ pub(super) struct CopyWriter<'s> {
     deadline: Option<Instant>,
     /// Recent packs that have not been read yet.
     unread: Vec<String>,
-    /// The recent packs that have been, with the copies in each.
-    recent: Vec<(String, BTreeSet<Digest>)>,
+    /// The recent packs that have been.
+    recent: Vec<(String, CopyReader<'s>)>,
     pack: Option<Draft>,
     rows: HashMap<Digest, (u64, u64)>,
     uses: BTreeSet<String>,
@@ -167,12 +167,9 @@ impl<'s> CopyWriter<'s> {
         let (digest, length) = self.each_chunk(file, |chunk| draft.write_all(chunk))?;
         let name = format!("{digest}.age");
         let kept = self.key.0.folder.join(&name);
-        if kept.exists() {
-            fs::remove_file(draft.path)?;
-        } else {
-            draft.keep_as(&kept)?;
-            self.bytes += length;
-        }
+        self.bytes += if kept.exists() { 0 } else { length };
+        // An earlier copy may have been damaged since, so this one takes its place.
+        draft.keep_as(&kept)?;
         self.uses.insert(name);
         Ok((digest, length))
     }
@@ -219,13 +216,13 @@ impl<'s> CopyWriter<'s> {
 
     pub fn add_bytes(&mut self, bytes: &[u8]) -> io::Result<Digest> {
         in_time(self.deadline)?;
-        // A pack that cannot be read only costs a second copy.
         while let Some(name) = self.unread.pop() {
-            let copies = self.key.rows(&name).into_iter().flatten().map(|(digest, ..)| digest).collect();
-            self.recent.push((name, copies));
+            self.recent.push((name.clone(), CopyReader::new(self.key.0, &BTreeSet::from([name]))));
         }
         let digest = digest_of(bytes);
-        if let Some((name, _)) = self.recent.iter().find(|(_, copies)| copies.contains(&digest)) {
+        // An earlier copy is read before it is relied on. One that is damaged only costs a second copy.
+        let holds = |copies: &mut CopyReader<'_>| copies.copy_to(digest, io::sink()).is_ok();
+        if let Some(name) = self.recent.iter_mut().find_map(|(name, copies)| holds(copies).then_some(name)) {
             self.uses.insert(name.clone());
         } else if !self.rows.contains_key(&digest) {
             let pack = self.pack.take().map_or_else(|| self.key.draft("pack"), Ok)?;

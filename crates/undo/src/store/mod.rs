@@ -1,10 +1,12 @@
 //! The folder `undo` in the state folder: a manifest for each call, and the copies that they share.
 
 mod copies;
+mod lines;
+mod manifests;
 mod prune;
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -20,7 +22,6 @@ use crate::{Call, Header, Manifest, Plan, at, if_present};
 pub const DEFAULT_BUDGET: u64 = 2_000_000_000;
 pub const DEFAULT_DAYS: u32 = 7;
 const LOCK_POLL: Duration = Duration::from_millis(2);
-const MANIFEST: &str = "manifest";
 /// Only the holder of the lock writes these, so any other that is found was left by a crash.
 const DRAFT: &str = "draft";
 
@@ -73,10 +74,13 @@ impl Store {
             let mut hasher = Hashing::new(io::sink());
             serde_json::to_writer(BufWriter::new(&mut hasher), &(&call.text, &call.project, &manifest))?;
             let digest = hasher.digest();
-            if let Some(id) = usage.repeated(digest, call).filter(|&id| self.manifest_path(id).exists()) {
+            let is_as_good =
+                |(header, saved): (Header, Manifest)| saved.damage.is_none() && uses.is_subset(&header.uses);
+            if let Some(id) = usage.repeated(digest, call).filter(|&id| self.manifest(id).is_ok_and(is_as_good)) {
                 return Ok(id);
             }
-            let header = Header { version: FORMAT_VERSION, call: call.clone(), totals, uses };
+            let entries = manifest.entries.len();
+            let header = Header { version: FORMAT_VERSION, call: call.clone(), totals, uses, entries };
             usage.bytes += self.write_manifest(&header, &manifest)?;
             usage.latest = Some((digest, call.id, call.time));
             Ok(call.id)
@@ -89,20 +93,6 @@ impl Store {
         written
     }
 
-    fn write_manifest(&self, header: &Header, manifest: &Manifest) -> io::Result<u64> {
-        let (draft, file) = self.draft(MANIFEST)?;
-        let mut out = BufWriter::new(&file);
-        serde_json::to_writer(&mut out, header)?;
-        out.write_all(b"\n")?;
-        serde_json::to_writer(&mut out, manifest)?;
-        out.write_all(b"\n")?;
-        out.flush()?;
-        file.sync_data()?;
-        fs::rename(draft, self.manifest_path(header.call.id))?;
-        sync_dir(&self.folder)?;
-        Ok(file.metadata()?.len())
-    }
-
     fn draft_path(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.folder.join(name).with_extension(DRAFT);
         if_present(fs::remove_file(&path)).map(|_| path)
@@ -112,10 +102,6 @@ impl Store {
         let path = self.draft_path(name)?;
         let file = private_file().write(true).create_new(true).open(&path).map_err(at(&path))?;
         Ok((path, file))
-    }
-
-    fn manifest_path(&self, id: RecordId) -> PathBuf {
-        self.folder.join(format!("{id}.{MANIFEST}"))
     }
 
     pub(crate) fn lock(&self, deadline: Option<Instant>) -> io::Result<File> {
@@ -140,36 +126,6 @@ impl Store {
     fn files(&self) -> io::Result<Vec<PathBuf>> {
         let entries = if_present(fs::read_dir(&self.folder)).map_err(at(&self.folder))?;
         entries.into_iter().flatten().map(|entry| Ok(entry?.path())).collect()
-    }
-
-    /// The saved calls, newest first, and an error for each manifest that cannot be read.
-    pub fn calls(&self) -> io::Result<(Vec<Header>, Vec<io::Error>)> {
-        let (mut calls, mut damaged) = (Vec::new(), Vec::new());
-        for path in self.files()?.iter().filter(|path| path.extension().is_some_and(|end| end == MANIFEST)) {
-            match if_present(read_header(path)) {
-                Ok(found) => calls.extend(found.map(|(header, _)| header)),
-                Err(cause) => damaged.push(at(path)(cause)),
-            }
-        }
-        calls.sort_by_key(|header| std::cmp::Reverse(header.call.time));
-        Ok((calls, damaged))
-    }
-
-    pub fn manifest(&self, id: RecordId) -> io::Result<(Header, Manifest)> {
-        let path = self.manifest_path(id);
-        let read = || read_header(&path).and_then(|(header, rest)| Ok((header, serde_json::from_reader(rest)?)));
-        read().map_err(at(&path))
-    }
-}
-
-fn read_header(path: &Path) -> io::Result<(Header, BufReader<File>)> {
-    let (mut file, mut line) = (BufReader::new(File::open(path)?), String::new());
-    file.read_line(&mut line)?;
-    let header: Header = serde_json::from_str(&line)?;
-    if header.version == FORMAT_VERSION {
-        Ok((header, file))
-    } else {
-        Err(io::Error::other("a later release wrote it"))
     }
 }
 

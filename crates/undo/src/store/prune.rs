@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 
 use hookgate_ledger::{Digest, RecordId};
 use hookgate_platform::{free_bytes, private_file};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Store;
 use super::copies::PACK;
+use super::{Store, lines, manifests};
 use crate::manifest::Size;
 use crate::{Call, if_present};
 
@@ -51,7 +51,7 @@ impl Usage {
 
 impl Store {
     fn usage(&self) -> Option<Usage> {
-        let usage: Usage = serde_json::from_slice(&fs::read(self.folder.join(USAGE)).ok()?).ok()?;
+        let usage: Usage = lines::read(USAGE, &fs::read(self.folder.join(USAGE)).ok()?)?;
         (Timestamp::now().duration_since(usage.counted).abs() < PRUNE_INTERVAL).then_some(usage)
     }
 
@@ -62,7 +62,7 @@ impl Store {
     /// A failure only makes the next save count again.
     pub(super) fn keep_usage(&self, usage: &Usage) {
         let file = private_file().write(true).create(true).truncate(true).open(self.folder.join(USAGE));
-        let _ = file.and_then(|mut file| file.write_all(&serde_json::to_vec(usage)?));
+        let _ = file.and_then(|file| lines::write(file, USAGE, usage));
     }
 
     /// For a save that may go past the budget, and removes nothing.
@@ -111,7 +111,7 @@ impl Store {
         let max_age = SignedDuration::from_hours(24 * i64::from(self.days));
         for header in calls {
             let (manifest, age) =
-                (format!("{}.{}", header.call.id, super::MANIFEST), usage.counted.duration_since(header.call.time));
+                (manifests::file_name(header.call.id), usage.counted.duration_since(header.call.time));
             let needs = || header.uses.iter().chain([&manifest]);
             let more: u64 = needs().filter_map(|name| unused.get(name)).sum();
             is_full |= (usage.bytes + more).saturating_add(wanted) > self.budget;

@@ -2,6 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, Instant};
+
+use hookgate_ledger::RecordId;
+use hookgate_model::{Certainty, Loss, Segment, Target};
+use hookgate_undo::{Call, Plan, Scope, Store};
 
 use super::Project;
 
@@ -140,6 +145,21 @@ fn a_damaged_copy_replaces_nothing() {
 }
 
 #[test]
+fn an_older_copy_is_not_taken_in_silence_for_a_damaged_one() {
+    let project = Project::new();
+    project.sh("echo first > notes");
+    project.run("echo second > notes");
+    project.run("echo third > notes");
+    let id = project.undo(&["--list"]).get(..16).unwrap().to_owned();
+    project.sh(&format!("truncate -s -1 ../../state/undo/{id}.manifest"));
+    let (succeeded, text) = project.try_undo(&[]);
+    assert!(!succeeded && text.contains("damaged") && project.read("notes") == "third\n", "{text}");
+    assert!(project.undo(&["--list"]).contains("damaged"));
+    assert!(project.undo(&["--file", "notes"]).contains("damaged"));
+    assert_eq!(project.read("notes"), "first\n");
+}
+
+#[test]
 fn a_write_that_is_cut_short_loses_nothing() {
     let project = Project::new();
     project.sh("head -c 300000 /dev/urandom > big; cp big ../big");
@@ -160,11 +180,19 @@ fn old_calls_make_room_and_recent_ones_do_not() {
     project.run("rm one");
     assert!(project.hook("rm two").text.contains("fill the budget"));
 
-    let (name, bytes) = stored(&project).into_iter().find(|(name, _)| name.ends_with(".manifest")).unwrap();
-    let text = String::from_utf8(bytes).unwrap();
-    let time = text.split("\"time\":\"").nth(1).unwrap().split('"').next().unwrap();
-    let earlier = time.parse::<hookgate_ledger::Timestamp>().unwrap() - std::time::Duration::from_secs(7200);
-    project.0.write(&format!("state/undo/{name}"), text.replace(time, &earlier.to_string()));
+    // The same store, with a call that is two hours old.
+    project.sh("rm -r ../../state/undo; head -c 600000 /dev/urandom > one");
+    let segments =
+        project.path("one").iter().skip(1).map(|name| Segment::Name(name.to_str().unwrap().into())).collect();
+    let loss = Loss::Overwrite(Target { segments, follows_link: false, certainty: Certainty::Exact });
+    let scope = Scope {
+        kept: vec![project.path("").canonicalize().unwrap()],
+        disposable: vec![],
+        deadline: Instant::now() + Duration::from_secs(600),
+    };
+    let mut call = Call::new(RecordId::random(), None, "> one");
+    call.time -= Duration::from_secs(7200);
+    Store::new(&project.0.path("state")).save(Plan::of(&[loss], &scope), &call, None).unwrap();
     project.run("rm two");
     assert_eq!((count(&project, ".manifest"), count(&project, ".pack")), (1, 1));
 }
