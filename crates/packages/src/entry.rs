@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::location;
+use crate::{LOCAL_FILE, location};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,7 +62,9 @@ impl Dependency {
     /// What is at a URL, under the name of its last segment.
     pub fn at(url: &str) -> Self {
         let location = location(url);
-        let last = url.split(['#', '?']).next().unwrap_or(url).trim_end_matches('/').rsplit(['/', ':', '\\']).next();
+        // In a URL with no path, the password would be taken for the name.
+        let path = if location == LOCAL_FILE { url } else { &location };
+        let last = path.split(['#', '?']).next().unwrap_or(path).trim_end_matches('/').rsplit(['/', ':', '\\']).next();
         let last = last.unwrap_or_default().split('@').next().unwrap_or_default();
         let stem = crate::specs::without_archive_suffix(last).unwrap_or(last.trim_end_matches(".git"));
         let is_version = |part: &&str| part.starts_with(|c: char| c.is_ascii_digit());

@@ -33,11 +33,14 @@ pub fn location(url: &str) -> String {
         Some((host, first)) if !first.ends_with(']') && first.parse::<u16>().is_err() => (host, first),
         _ => (authority.as_str(), ""),
     };
-    let mut segments = Vec::new();
+    let mut segments = Vec::<&str>::new();
     for segment in [first].into_iter().chain(path.split(['/', '\\'])) {
+        let follows_scheme = segments.last().is_some_and(|last| last.ends_with(':'));
         match segment.replace("%2e", ".").replace("%2E", ".").as_str() {
             "" | "." => {}
             ".." => _ = segments.pop(),
+            // A proxy's path may be another URL, with a password of its own.
+            _ if follows_scheme => segments.push(segment.rsplit('@').next().unwrap_or(segment)),
             _ => segments.push(segment),
         }
     }

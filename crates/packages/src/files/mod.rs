@@ -111,6 +111,14 @@ fn items_at<'v>(value: &'v Value, path: &str) -> &'v [Value] {
     at(value, path).map_or(&[], items)
 }
 
+/// For a name or an address that is written once and goes into many entries. The end of a very long one is unknown, so
+/// that the entries take no more memory than in proportion to the file.
+fn shortened(text: &str) -> String {
+    const MAX_BYTES: usize = 256;
+    let (start, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+    if rest.is_empty() { start.to_owned() } else { format!("{start}$") }
+}
+
 /// A line without its comment, which starts the line or follows a space.
 fn uncommented<'t>(line: &'t str, sign: &str) -> &'t str {
     let starts_comment = |&at: &usize| line.split_at(at).0.chars().next_back().is_none_or(char::is_whitespace);

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use toml::Value;
 
-use super::{at, pairs, text_at, uncommented, unquoted};
+use super::{at, pairs, shortened, text_at, uncommented, unquoted};
 use crate::{Entry, Source, specs};
 
 const DEPENDENCIES: [&str; 4] = ["/dependencies", "/devDependencies", "/optionalDependencies", "/peerDependencies"];
@@ -66,7 +66,7 @@ pub fn yaml(text: &str) -> Vec<Entry> {
         }
         match (section, key) {
             _ if value.is_empty() => parent = key,
-            ("npmScopes", "npmRegistryServer") => entries.push(scoped(parent, value)),
+            ("npmScopes", "npmRegistryServer") => entries.push(scoped(&shortened(parent), value)),
             ("registries", "default") => entries.push(Entry::Registry(Source::registry(value))),
             ("registries", scope) => entries.push(scoped(scope, value)),
             _ => {}

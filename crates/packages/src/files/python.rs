@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
 
-use super::{at, items, items_at, pairs, text_at, uncommented, unquoted};
+use super::{at, items, items_at, pairs, shortened, text_at, uncommented, unquoted};
 use crate::{Dependency, Ecosystem, Entry, Source};
 
 const REQUIREMENT_LISTS: [&str; 3] = ["project.dependencies", "build-system.requires", "tool.uv.dev-dependencies"];
@@ -101,6 +101,7 @@ pub fn pyproject(toml: &Value) -> Vec<Entry> {
 
 /// A dependency that is a key with a version, a table or a list of tables, as Poetry, uv and Pipenv write it.
 pub(super) fn tabled(name: &str, value: &Value) -> Vec<Entry> {
+    let name = &shortened(name);
     let one = |choice: &Value| {
         let first = |keys: &[&str]| keys.iter().find_map(|key| text_at(choice, key));
         let source = match first(&["path"]) {
@@ -112,7 +113,9 @@ pub(super) fn tabled(name: &str, value: &Value) -> Vec<Entry> {
         };
         Some(Dependency::new(name, source).into())
     };
-    items(value).iter().filter_map(one).collect()
+    // Poetry lists one package again for each version of Python.
+    let mut seen = BTreeSet::<Entry>::new();
+    items(value).iter().filter_map(one).filter(|entry: &Entry| seen.insert(entry.clone())).collect()
 }
 
 /// A table with a registry's `name` and `url`, in each of its uses.

@@ -1,6 +1,6 @@
 //! A `Gemfile` or gemspec, as far as it is made of plain calls, and `.gemrc`.
 
-use super::{uncommented, unquoted};
+use super::{shortened, uncommented, unquoted};
 use crate::{Dependency, Entry, Source};
 
 /// What a gem's options, or a block around it, say of where it comes from.
@@ -24,7 +24,7 @@ pub fn gemfile(text: &str) -> Vec<Entry> {
             || statement.ends_with('|')
             || matches!(method, "if" | "unless" | "case" | "begin")
         {
-            blocks.push(own.unwrap_or(outer));
+            blocks.push(own.map_or(outer, for_block));
         } else if method == "end" {
             blocks.pop();
         } else if let Some(Origin::Source(source)) = own.filter(|_| method == "source") {
@@ -43,6 +43,13 @@ pub fn gemfile(text: &str) -> Vec<Entry> {
     entries
 }
 
+fn for_block(mut origin: Origin) -> Origin {
+    if let Origin::Source(Source::Registry(location) | Source::Direct(location)) = &mut origin {
+        *location = shortened(location);
+    }
+    origin
+}
+
 fn first_string(text: &str) -> Option<&str> {
     text.split(['"', '\'']).nth(1)
 }
@@ -57,6 +64,8 @@ fn origin(key: &str, value: &str) -> Option<Origin> {
         "path" => Origin::Folder,
         "source" => Origin::Source(Source::registry(value)),
         "git" => Origin::Source(Source::direct(value)),
+        // It also takes the URL of a pull request.
+        "github" if value.contains("://") => Origin::Source(Source::direct(value)),
         "github" => Origin::Source(Source::direct(&format!("https://github.com/{value}"))),
         _ => return None,
     })
