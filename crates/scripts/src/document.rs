@@ -18,6 +18,8 @@ pub(crate) struct Node {
     /// Shared, so that YAML's aliases copy nothing.
     value: Rc<Value>,
     height: usize,
+    /// How many nodes it has, with each alias written out. A search in it goes through no more.
+    pub size: usize,
 }
 
 #[derive(Default)]
@@ -41,12 +43,15 @@ impl Node {
     }
 
     fn new(line: usize, value: Value) -> Self {
-        let below = match &value {
-            Value::List(items) => items.iter().map(|item| item.height).max(),
-            Value::Table(entries) => entries.iter().map(|(_, item)| item.height).max(),
-            _ => None,
+        let add = |(height, size): (usize, usize), item: &Self| {
+            (height.max(item.height), size.saturating_add(item.size.max(1)))
         };
-        Self { line, value: Rc::new(value), height: below.unwrap_or(0) + 1 }
+        let (below, size) = match &value {
+            Value::List(items) => items.iter().fold((0, 1), add),
+            Value::Table(entries) => entries.iter().map(|(_, item)| item).fold((0, 1), add),
+            _ => (0, 1),
+        };
+        Self { line, value: Rc::new(value), height: below + 1, size }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -121,7 +126,11 @@ fn from_yaml(text: &str, planner: &mut Planner<'_>) -> Option<Node> {
                 (anchor, Node::default())
             }
             Event::Scalar(text, _, anchor, _) => (anchor, Node::new(mark.line(), Value::Text(text))),
-            Event::Alias(anchor) => (0, anchors.get(&anchor)?.clone()),
+            // Whoever reads the tree goes through a node once for each alias of it.
+            Event::Alias(anchor) => {
+                let node = anchors.get(&anchor)?;
+                (0, planner.spend(node.size + node.text().map_or(0, str::len)).then(|| node.clone())?)
+            }
             Event::StreamEnd => return Some(Node::default()),
             _ => continue,
         };

@@ -9,6 +9,9 @@ use crate::UNKNOWN;
 /// A larger file is not read.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
+/// The system opens no longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// Paths are absolute, with forward slashes.
 pub trait Files {
     /// A regular file. Of one that is longer than [`MAX_FILE_BYTES`], one more byte than that is enough.
@@ -65,7 +68,9 @@ pub(crate) fn join(folder: &str, path: &str) -> String {
             _ => names.push(name),
         }
     }
-    format!("/{}", names.join("/"))
+    Some(format!("/{}", names.join("/")))
+        .filter(|path| path.len() <= MAX_PATH_BYTES)
+        .unwrap_or_else(|| UNKNOWN.to_owned())
 }
 
 pub(crate) fn parent(path: &str) -> &str {

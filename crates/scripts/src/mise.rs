@@ -100,7 +100,8 @@ impl Mise<'_, '_, '_> {
     /// A task's name or a glob, then its arguments.
     fn call(&mut self, words: &[String]) {
         let Some((pattern, arguments)) = words.split_first() else { return };
-        if !self.done.insert(words.to_vec())
+        if !self.planner.spend(words.iter().map(|word| word.len() + 1).sum())
+            || !self.done.insert(words.to_vec())
             || !self.planner.spend(self.tasks.len() * pattern.len())
             || !self.planner.enter()
         {
@@ -123,7 +124,7 @@ impl Mise<'_, '_, '_> {
             list.split('"').skip(1).step_by(2).for_each(|reference| self.call(&split(reference)));
         }
         let code = quoted(std::slice::from_ref(&task.file)) + &quoted(arguments);
-        self.planner.push(Step {
+        self.planner.push(|| Step {
             file: task.file.clone(),
             line: 1,
             folder: task.root.clone(),
@@ -133,12 +134,18 @@ impl Mise<'_, '_, '_> {
     }
 
     fn run(&mut self, task: &Task, table: &Node, arguments: &[String]) {
+        if !self.planner.spend(table.size + task.config.entries().len() + task.config.entries_at("env").len()) {
+            return;
+        }
         table.items_at("depends").iter().for_each(|reference| self.reference(reference));
         let settings = task.config.entries_at("env").iter().chain(table.entries_at("env"));
-        let variables =
-            settings.filter_map(|(name, value)| Some(format!("{name}={}", fill(task, value.text()?, &mut [].iter()))));
-        let folder = join(&task.root, &fill(task, table.text_at("dir").unwrap_or("."), &mut [].iter()));
-        let step = Step { file: task.file.clone(), folder, variables: variables.collect(), ..Step::default() };
+        let setting = |(name, value): &(String, Node)| {
+            let value = fill(self.planner, task, value.text()?, &mut [].iter());
+            self.planner.spend(name.len()).then(|| format!("{name}={value}"))
+        };
+        let variables = settings.filter_map(setting).collect();
+        let folder = join(&task.root, &fill(self.planner, task, table.text_at("dir").unwrap_or("."), &mut [].iter()));
+        let step = Step { file: task.file.clone(), folder, variables, ..Step::default() };
         let commands = if table.entries().is_empty() { table.items() } else { table.items_at("run") };
         for (at, command) in commands.iter().enumerate() {
             let Some(code) = command.text() else {
@@ -146,15 +153,15 @@ impl Mise<'_, '_, '_> {
                 continue;
             };
             let mut left = arguments.iter();
-            let mut code = fill(task, code, &mut left);
+            let mut code = fill(self.planner, task, code, &mut left);
             if !code.starts_with("#!") && at + 1 == commands.len() {
                 code = code.trim_end().to_owned() + &quoted(left.as_slice());
             }
-            self.planner.push(Step { line: command.line, code, arguments: arguments.to_vec(), ..step.clone() });
+            self.planner.push(|| Step { line: command.line, code, arguments: arguments.to_vec(), ..step.clone() });
         }
         if let Some((node, path)) = table.get("file").zip(table.text_at("file")) {
             let code = quoted(&[join(&task.root, path)]) + &quoted(arguments);
-            self.planner.push(Step { line: node.line, code, ..step });
+            self.planner.push(|| Step { line: node.line, code, ..step });
         }
         table.items_at("depends_post").iter().for_each(|reference| self.reference(reference));
     }
@@ -162,6 +169,9 @@ impl Mise<'_, '_, '_> {
     /// `"build --release"`, `{ task = "build" }` or `{ tasks = ["a", "b"] }`
     fn reference(&mut self, node: &Node) {
         for name in [node].into_iter().chain(node.get("task")).chain(node.items_at("tasks")).filter_map(Node::text) {
+            if !self.planner.spend(node.items_at("args").len()) {
+                return;
+            }
             let arguments = node.items_at("args").iter().filter_map(Node::text).map(str::to_owned);
             self.call(&split(name).into_iter().chain(arguments).collect::<Vec<_>>());
         }
@@ -173,19 +183,27 @@ fn split(text: &str) -> Vec<String> {
 }
 
 /// Of Tera's templates, variables and arguments are read. Both sides of an `if` stay.
-fn fill(task: &Task, text: &str, arguments: &mut std::slice::Iter<'_, String>) -> String {
+fn fill(planner: &mut Planner<'_>, task: &Task, text: &str, arguments: &mut std::slice::Iter<'_, String>) -> String {
+    if !planner.spend(text.len()) {
+        return UNKNOWN.to_owned();
+    }
     let mut pieces = text.split("{%");
     let first = pieces.next().unwrap_or_default();
     let text: String =
         [first].into_iter().chain(pieces.map(|piece| piece.split_once("%}").map_or(piece, |(_, rest)| rest))).collect();
-    template::fill(&text, |expression| {
+    let filled = template::fill(&text, |expression| {
         let value = match expression.split_once(['.', '(']).unwrap_or((expression, "")) {
             ("config_root", _) => Some(task.root.clone()),
             ("env", name) => Some(inherited(name)),
-            ("vars", name) => task.config.get("vars").and_then(|vars| vars.text_at(name)).map(str::to_owned),
+            ("vars", name) => {
+                let vars = planner.spend(task.config.entries().len()).then(|| task.config.get("vars")).flatten();
+                let value = vars.filter(|vars| planner.spend(vars.entries().len())).and_then(|vars| vars.text_at(name));
+                value.filter(|value| planner.spend(value.len())).map(str::to_owned)
+            }
             ("arg", _) => arguments.next().map(|word| quoted(std::slice::from_ref(word)).trim_start().to_owned()),
             _ => None,
         };
         value.filter(|value| !value.contains("{{")).unwrap_or_else(|| UNKNOWN.to_owned())
-    })
+    });
+    planner.counted(filled)
 }

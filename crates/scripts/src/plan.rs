@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::UNKNOWN;
 use crate::files::{self, Files, MAX_FILE_BYTES};
 
 /// The one reason for an [`Unread`] file that is not a limit.
@@ -96,9 +97,16 @@ impl<'f> Planner<'f> {
         self.depth -= 1;
     }
 
-    pub fn push(&mut self, step: Step) {
-        let size: usize = step.variables.iter().chain(&step.arguments).map(String::len).sum();
-        if !step.code.trim().is_empty() && self.spend(STEP_COST + step.code.len() + size) {
+    /// Counts a text that has been worked out. Past the limit it is unknown, so nothing can grow from it.
+    pub fn counted(&mut self, text: String) -> String {
+        if self.spend(text.len()) { text } else { UNKNOWN.to_owned() }
+    }
+
+    /// Past the limit the step is not even made, since each has its own copy of the variables.
+    pub fn push(&mut self, step: impl FnOnce() -> Step) {
+        let Some(step) = self.spend(0).then(step) else { return };
+        let texts = step.variables.iter().chain(&step.arguments).chain([&step.file, &step.folder, &step.code]);
+        if self.spend(texts.map(|text| text.len() + 1).sum()) && !step.code.trim().is_empty() && self.spend(STEP_COST) {
             self.plan.steps.push(step);
         }
     }

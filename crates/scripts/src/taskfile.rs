@@ -104,6 +104,7 @@ impl Task<'_, '_> {
     fn define(&mut self, scope: &mut Taskfile, table: &Node, is_global: bool) {
         for key in ["vars", "env"] {
             for (name, node) in table.entries_at(key) {
+                self.planner.spend(name.len());
                 node.get("sh").into_iter().for_each(|code| self.push(scope, code));
                 let value = node.text().map_or_else(|| UNKNOWN.to_owned(), |text| self.fill(text, &scope.variables));
                 if key == "env" {
@@ -116,15 +117,21 @@ impl Task<'_, '_> {
         }
     }
 
+    /// Counts the work of copying a scope. False past the limit.
+    fn count_copy(&mut self, scope: &Taskfile) -> bool {
+        let texts = scope.variables.iter().flat_map(|(name, value)| [name, value]).chain(&scope.environment);
+        self.planner.spend(0) && self.planner.spend(texts.chain([&scope.folder]).map(String::len).sum())
+    }
+
     /// False if there is no such task.
     fn call(&mut self, scope: &Taskfile, name: &str, given: &Variables) -> bool {
-        let texts =
-            scope.variables.iter().chain(given).flat_map(|(name, value)| [name, value]).chain(&scope.environment);
-        let size = texts.map(String::len).sum::<usize>() + scope.document.entries_at("tasks").len();
+        if !self.planner.spend(name.len() + given.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()) {
+            return false;
+        }
         if !self.done.insert((scope.file.clone(), name.to_owned(), given.clone())) {
             return true;
         }
-        if !self.planner.spend(size) || !self.planner.enter() {
+        if !self.count_copy(scope) || !self.planner.spend(scope.document.size) || !self.planner.enter() {
             return false;
         }
         let found = match name.strip_prefix(':').and_then(|name| Some((name, self.root.clone()?))) {
@@ -170,7 +177,7 @@ impl Task<'_, '_> {
         let items = command.items_at("for").iter().map(|item| item.text().filter(|_| command.text_at("for").is_none()));
         let items: Vec<_> = items.map(|item| item.unwrap_or(UNKNOWN)).collect();
         for item in if items.is_empty() { &[UNKNOWN] } else { items.as_slice() } {
-            if !self.planner.spend(size_of::<Step>() + item.len()) {
+            if !self.planner.spend(size_of::<Step>() + item.len() + variable.len() + command.entries().len()) {
                 break;
             }
             scope.variables.insert(variable.to_owned(), (*item).to_owned());
@@ -185,12 +192,13 @@ impl Task<'_, '_> {
         let Some(name) = name.map(|name| self.fill(name, &scope.variables)) else { return };
         let mut given = Variables::new();
         for (name, node) in reference.entries_at("vars") {
+            self.planner.spend(name.len() + node.size);
             node.get("sh").into_iter().for_each(|code| self.push(scope, code));
             given.insert(name.clone(), self.fill(node.text().unwrap_or(UNKNOWN), &scope.variables));
         }
         // The other task starts in its Taskfile's folder, not in this task's.
         let folder = scope.variables.get(START).cloned().unwrap_or_else(|| parent(&scope.file).to_owned());
-        if self.planner.spend(scope.variables.values().chain(&scope.environment).map(String::len).sum()) {
+        if self.count_copy(scope) {
             self.call(&Taskfile { folder, ..scope.clone() }, &name, &given);
         }
     }
@@ -203,6 +211,9 @@ impl Task<'_, '_> {
                 _ if key == namespace || has_alias(include, namespace) => inner,
                 _ => return false,
             };
+            if !self.count_copy(scope) {
+                return false;
+            }
             let path = include.text().or(include.text_at("taskfile")).unwrap_or(UNKNOWN);
             let path = join(parent(&scope.file), &self.fill(path, &scope.variables));
             let mut included = scope.clone();
@@ -217,12 +228,22 @@ impl Task<'_, '_> {
 
     fn push(&mut self, scope: &Taskfile, node: &Node) {
         let Some(code) = node.text().map(|code| self.fill(code, &scope.variables)) else { return };
-        let (file, folder, variables) = (scope.file.clone(), scope.folder.clone(), scope.environment.clone());
-        self.planner.push(Step { file, line: node.line, folder, code, variables, arguments: Vec::new() });
+        let Taskfile { file, folder, environment, .. } = scope;
+        self.planner.push(|| Step {
+            file: file.clone(),
+            line: node.line,
+            folder: folder.clone(),
+            code,
+            variables: environment.clone(),
+            arguments: Vec::new(),
+        });
     }
 
     /// Of Go's templates, variables and their defaults are read. Both sides of an `if` stay.
     fn fill(&mut self, text: &str, variables: &Variables) -> String {
+        if !self.planner.spend(text.len()) {
+            return UNKNOWN.to_owned();
+        }
         let filled = template::fill(text, |expression| {
             let expression = expression.trim_matches(['-', ' ']);
             let known = |word: &str| variables.get(word.strip_prefix('.')?).cloned();
@@ -238,7 +259,7 @@ impl Task<'_, '_> {
             };
             value.unwrap_or_else(|| UNKNOWN.to_owned())
         });
-        if self.planner.spend(text.len() + filled.len()) { filled } else { UNKNOWN.to_owned() }
+        self.planner.counted(filled)
     }
 }
 

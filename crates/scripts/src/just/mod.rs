@@ -23,9 +23,12 @@ const RUNS_NOTHING: &str = "-n --dry-run -l --list -s --show --summary --dump --
 
 pub(crate) fn plan(call: Call<'_>, planner: &mut Planner<'_>) {
     // `--set NAME VALUE` is the same as the operand `NAME=VALUE`.
-    let (mut arguments, mut overrides) = (call.arguments.to_vec(), Vec::new());
-    while let Some(at) = arguments.iter().position(|word| word == "--set").filter(|at| at + 2 < arguments.len()) {
-        overrides.push(arguments.drain(at..at + 3).skip(1).collect::<Vec<_>>().join("="));
+    let (mut arguments, mut overrides, mut rest) = (Vec::new(), Vec::new(), call.arguments);
+    while let Some(word) = rest.split_off_first() {
+        match (word == "--set").then(|| rest.split_off(..2)).flatten() {
+            Some(setting) => overrides.push(setting.join("=")),
+            None => arguments.push(word.clone()),
+        }
     }
     let line = CommandLine::read(&arguments, SYNTAX);
     if line.has(RUNS_NOTHING) {
@@ -47,7 +50,8 @@ pub(crate) fn plan(call: Call<'_>, planner: &mut Planner<'_>) {
     let justfile = Justfile::read(&file, planner);
     let mut just = Just::new(&justfile, folder, &overrides, call, planner);
     let mut words = words.as_slice();
-    while !line.has("--evaluate") && just.next_recipe(&mut words).is_some() && !words.is_empty() {}
+    let runs_recipes = !line.has("--evaluate");
+    while runs_recipes && just.next_recipe(&mut words).is_some() && !words.is_empty() {}
 }
 
 struct Just<'a, 'f> {
@@ -110,9 +114,13 @@ impl<'a, 'f> Just<'a, 'f> {
         let takes_the_rest = recipe.parameters.last().is_some_and(|last| last.takes_the_rest);
         let arguments =
             words.split_off(..if takes_the_rest { words.len() } else { words.len().min(recipe.parameters.len()) })?;
-        if self.done.insert((name.clone(), arguments.to_vec())) && self.planner.enter() {
+        if self.done.insert((name.clone(), arguments.to_vec()))
+            && self.planner.spend(recipe.size)
+            && self.planner.enter()
+        {
             let outer = (std::mem::take(&mut self.parameters), self.next.clone());
-            self.planner.spend(self.next.variables.iter().chain(arguments).map(String::len).sum());
+            self.planner
+                .spend(self.next.variables.iter().chain(arguments).chain([&self.next.folder]).map(String::len).sum());
             self.run(recipe, arguments);
             (self.parameters, self.next) = outer;
             self.planner.leave();
@@ -142,7 +150,7 @@ impl<'a, 'f> Just<'a, 'f> {
         for (line, code) in commands(recipe) {
             self.next.line = line;
             let code = template::fill(&code, |expression| self.evaluate(&tokens::statement(expression).0));
-            self.planner.push(Step {
+            self.planner.push(|| Step {
                 code,
                 folder: folder.clone(),
                 arguments: arguments.to_vec(),
@@ -204,7 +212,8 @@ impl<'a, 'f> Just<'a, 'f> {
             if tokens.first() != Some(&Token::Sign('/')) {
                 let value = tokens::value(tokens, true);
                 if self.planner.spend(value.len()) && self.planner.enter() {
-                    joined += &self.value(value);
+                    let text = self.value(value);
+                    joined += &self.planner.counted(text);
                     self.planner.leave();
                 }
             }
@@ -238,7 +247,7 @@ impl<'a, 'f> Just<'a, 'f> {
     fn function(&mut self, name: &str, arguments: &[String]) -> String {
         match (name.replace("directory", "dir").as_str(), arguments) {
             ("shell", [code, arguments @ ..]) => {
-                self.planner.push(Step { code: code.clone(), arguments: arguments.to_vec(), ..self.next.clone() });
+                self.planner.push(|| Step { code: code.clone(), arguments: arguments.to_vec(), ..self.next.clone() });
                 UNKNOWN.to_owned()
             }
             ("env" | "env_var" | "env_var_or_default", [name, default @ ..]) => {

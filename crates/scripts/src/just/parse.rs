@@ -35,6 +35,8 @@ pub struct Assignment {
 pub struct Recipe {
     pub file: String,
     pub line: usize,
+    /// About as many bytes as each run of it goes through.
+    pub size: usize,
     /// Each with its first argument.
     pub attributes: BTreeMap<String, String>,
     pub parameters: Vec<Parameter>,
@@ -65,8 +67,8 @@ impl Justfile {
         let line_of = |rest: &str| lines.at(text.len() - rest.len());
         let (mut rest, mut attributes, mut imports) = (text.as_str(), BTreeMap::new(), Vec::new());
         while !rest.is_empty() {
-            let (line, tokens);
-            (line, (tokens, rest)) = (line_of(rest), tokens::statement(rest));
+            let (before, line, tokens);
+            (before, line, (tokens, rest)) = (rest.len(), line_of(rest), tokens::statement(rest));
             match tokens.as_slice() {
                 [] => continue,
                 [Token::Sign('['), listed @ ..] => {
@@ -102,6 +104,7 @@ impl Justfile {
                         recipe.body.extend((!code.trim().is_empty()).then(|| (line_of(rest), code.to_owned())));
                         rest = after;
                     }
+                    recipe.size = before - rest.len() + recipe.attributes.values().map(String::len).sum::<usize>();
                     self.add(name, recipe);
                 }
                 _ => {}

@@ -54,6 +54,7 @@ impl Make<'_, '_> {
             ("foreach", [variable, list, body]) => {
                 let list = without_inherited(&self.expand(list));
                 return each_word(&list, |word| {
+                    self.planner.spend(variable.len()).then_some(())?;
                     Some(self.with([(variable.trim().to_owned(), word)], |make| make.expand(body)))
                 });
             }
@@ -63,7 +64,7 @@ impl Make<'_, '_> {
         let values: Vec<&str> = values.iter().map(String::as_str).collect();
         match (name, values.as_slice()) {
             ("shell", [code]) => {
-                self.push((*code).to_owned(), Vec::new());
+                self.push((*code).to_owned(), &[]);
                 if code.trim() == "pwd" { self.folder.clone() } else { UNKNOWN.to_owned() }
             }
             ("eval", [text]) => {
@@ -78,8 +79,9 @@ impl Make<'_, '_> {
             ("strip", [text]) => each_word(text, |word| Some(word.to_owned())),
             _ => {
                 let growth = values.iter().rev().skip(1).map(|value| value.len()).sum::<usize>() + 1;
-                let words =
-                    values.last().map_or(0, |text| if name == "subst" { text.len() } else { text.split(' ').count() });
+                let words = values.last().map_or(0, |text| {
+                    if name == "subst" { text.len() } else { text.split(char::is_whitespace).count() }
+                });
                 let is_affordable = self.planner.spend(growth.saturating_mul(words));
                 is_affordable.then(|| self.text_function(name, &values)).flatten().unwrap_or_else(|| UNKNOWN.to_owned())
             }

@@ -90,7 +90,8 @@ pub(crate) fn plan(call: Call<'_>, planner: &mut Planner<'_>) {
         made: BTreeSet::new(),
     };
     // `-j 8` takes a number only if there is one.
-    let words = line.words().into_iter().filter(|word| !line.has("-j -l --jobs") || word.parse::<f32>().is_err());
+    let has_jobs = line.has("-j -l --jobs");
+    let words = line.words().into_iter().filter(|word| !has_jobs || word.parse::<f32>().is_err());
     let (assignments, mut goals): (Vec<_>, Vec<_>) = words.partition(|word| word.contains('='));
     make.start(call.environment, &assignments, &goals);
     line.values("-E --eval").iter().for_each(|text| make.parse(text, false));
@@ -178,6 +179,7 @@ impl Make<'_, '_> {
         fitting.sort_by_key(|(stem, _)| stem.len());
         for (stem, at) in fitting {
             let rule = self.rules.get_mut(at)?;
+            self.planner.spend(rule.prerequisites.iter().map(String::len).sum()).then_some(())?;
             // A rule for anything at all does not remake the source files.
             let is_source = stem == target && !is_goal && self.planner.exists(&join(&self.folder, target));
             if rule.recipe.is_empty() || is_source {
@@ -208,11 +210,12 @@ impl Make<'_, '_> {
         let mut commands: Vec<(Place, String)> = Vec::new();
         for (place, text) in recipe {
             self.place = place.clone();
+            let starts_make = text.contains("$(MAKE)") || text.contains("${MAKE}");
             // A variable can hold several lines, and each is a command.
             for (_, line) in parse::logical_lines(&self.expand(text)) {
                 let code = without_prefixes(&line);
                 let is_forced = line.strip_suffix(code).is_some_and(|prefixes| prefixes.contains('+'));
-                if !self.is_dry_run || is_forced || text.contains("$(MAKE)") || text.contains("${MAKE}") {
+                if !self.is_dry_run || is_forced || starts_make {
                     match commands.last_mut().filter(|_| self.targets.contains_key(".ONESHELL")) {
                         Some((_, script)) => script.extend(["\n", code]),
                         None => commands.push((place.clone(), code.to_owned())),
@@ -223,12 +226,15 @@ impl Make<'_, '_> {
         let variables = self.environment();
         for (place, code) in commands {
             self.place = place;
-            self.push(code, variables.clone());
+            self.push(code, &variables);
         }
     }
 
     /// What `export` and the command line put into a recipe's environment.
     fn environment(&mut self) -> Vec<String> {
+        if !self.planner.spend(self.exported.iter().map(String::len).sum()) {
+            return Vec::new();
+        }
         let names: Vec<String> =
             self.exported.iter().filter(|name| self.variables.contains_key(*name)).cloned().collect();
         let setting = |name: &String| {
@@ -239,9 +245,16 @@ impl Make<'_, '_> {
         names.iter().filter_map(setting).collect()
     }
 
-    fn push(&mut self, code: String, variables: Vec<String>) {
-        let (file, line, folder) = (self.place.file.to_string(), self.place.line, self.folder.clone());
-        self.planner.push(Step { file, line, folder, code, variables, arguments: Vec::new() });
+    fn push(&mut self, code: String, variables: &[String]) {
+        let (Place { file, line }, folder) = (&self.place, &self.folder);
+        self.planner.push(|| Step {
+            file: file.to_string(),
+            line: *line,
+            folder: folder.clone(),
+            code,
+            variables: variables.to_vec(),
+            arguments: Vec::new(),
+        });
     }
 }
 

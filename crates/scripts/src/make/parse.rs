@@ -225,9 +225,11 @@ impl Make<'_, '_> {
     }
 
     fn include(&mut self, name: &str) {
-        let folders = [vec![self.folder.clone()], self.include_folders.clone()].concat();
-        let mut found = folders.iter().map(|folder| self.planner.glob(folder, name));
-        let files = found.find(|files| !files.is_empty()).unwrap_or_default();
+        let folders = [&self.folder].into_iter().chain(&self.include_folders);
+        let files = folders
+            .map_while(|folder| self.planner.spend(folder.len() + name.len()).then(|| self.planner.glob(folder, name)))
+            .find(|files| !files.is_empty())
+            .unwrap_or_default();
         if files.is_empty() {
             self.missing.push(name.to_owned());
         }

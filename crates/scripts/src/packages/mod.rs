@@ -106,7 +106,7 @@ pub(crate) fn plan(manager: Manager, call: Call<'_>, planner: &mut Planner<'_>) 
             }
             let own = Package::nearest(&folder, planner).filter(|_| installs);
             members.extend(own.filter(|own| members.iter().all(|member| member.file != own.file)));
-            members.retain(|member| is_selected(member, &selectors, &folder));
+            members.retain(|member| is_selected(member, &selectors, &folder, planner));
             members
         }
         None => Vec::from_iter(Package::nearest(&folder, planner)),
@@ -133,7 +133,13 @@ pub(crate) fn plan(manager: Manager, call: Call<'_>, planner: &mut Planner<'_>) 
     }
 }
 
-fn is_selected(package: &Package, selectors: &[String], folder: &str) -> bool {
+fn is_selected(package: &Package, selectors: &[String], folder: &str, planner: &mut Planner<'_>) -> bool {
+    if !planner.spend(0)
+        || !planner
+            .spend(selectors.iter().map(|selector| selector.len() + package.name.len() + package.file.len()).sum())
+    {
+        return false;
+    }
     let (excluded, included): (Vec<_>, Vec<_>) = selectors.iter().partition(|selector| selector.starts_with('!'));
     (included.is_empty() || included.iter().any(|selector| package.is_selected_by(selector, folder)))
         && !excluded.iter().any(|selector| fits(selector.trim_start_matches('!'), &package.name))
@@ -209,7 +215,7 @@ fn run(package: &Package, name: &str, arguments: &[String], planner: &mut Planne
         None if name == "start" && planner.exists(&join(package.folder(), "server.js")) => (1, "node server.js"),
         None => return,
     };
-    planner.push(Step {
+    planner.push(|| Step {
         file: package.file.clone(),
         line,
         folder: package.folder().to_owned(),
@@ -236,7 +242,10 @@ pub(crate) fn run_all(call: Call<'_>, planner: &mut Planner<'_>) {
         let words: Vec<String> = task.split_whitespace().filter(|word| *word != "--").map(str::to_owned).collect();
         let Some((pattern, arguments)) = words.split_first() else { continue };
         for name in package.scripts.keys() {
-            if planner.spend(name.len()) && fits(&pattern.replace(':', "/"), &name.replace(':', "/")) {
+            if !planner.spend(name.len() + pattern.len()) {
+                return;
+            }
+            if fits(&pattern.replace(':', "/"), &name.replace(':', "/")) {
                 run_with_hooks(&package, name, arguments, planner);
             }
         }
@@ -250,9 +259,12 @@ pub(crate) fn run_everywhere(call: Call<'_>, planner: &mut Planner<'_>) {
     let folder = join(call.folder, line.value("--cwd").unwrap_or("."));
     let selectors: Vec<String> = line.values("-F --filter --scope").into_iter().map(str::to_owned).collect();
     let members = Workspaces::around(&folder, planner).unwrap_or_default().members;
-    for package in
-        members.iter().filter(|package| is_selected(package, &selectors, &folder) && !line.has("--dry --dry-run"))
-    {
+    let names_size = line.operands.iter().map(|name| name.len() + 1).sum();
+    let is_dry_run = line.has("--dry --dry-run");
+    for package in &members {
+        if is_dry_run || !is_selected(package, &selectors, &folder, planner) || !planner.spend(names_size) {
+            continue;
+        }
         line.operands.iter().for_each(|name| run_with_hooks(package, name, &line.passed_on, planner));
     }
 }
