@@ -3,6 +3,8 @@
 //! An input is text in which the bytes 0xFF, which no UTF-8 holds, enclose pieces to repeat. In such a piece, 0xFE is
 //! the number of the repetition. So a short input can show deep nesting, and work that grows faster than the text.
 
+pub mod project;
+
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::FileExt;
