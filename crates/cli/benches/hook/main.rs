@@ -186,6 +186,10 @@ fn main() {
     let bench = Bench::new();
     let standard = || bench.hookgate("hookgate", None);
     let mix = bench.mix();
+    // The caller has taken the account out of `/etc/passwd`.
+    if words.first().is_some_and(|word| word == "--directory-account") {
+        return bench.compare("The mix from a directory's account", vec![standard()], &mix, 100);
+    }
     let large = bench.hookgate("hookgate, 1,000 more rules", Some(&organisation_policy(1000)));
     let localised = Contender { locale: "C.UTF-8", ..Contender::new("empty process, with a locale", ["/bin/cat"]) };
     let mut installed = bench.hookgate("hookgate, just installed", None);
