@@ -45,7 +45,7 @@ pub fn check(
     if version < MINIMUM_CLIENT {
         report.warn("client", format!("on {name}, {}", losses(version).collect::<Vec<_>>().join("; ")), update);
     } else {
-        report.ok("client", format!("{name} has no event that is ungoverned"));
+        report.ok("client", format!("the gate is on every event of {name}"));
     }
     // A folder that cannot be written has been reported with the ledger.
     drop(machine.map(|machine| checked_client::mark(&machine.state_dir, version)));
