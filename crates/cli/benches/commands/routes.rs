@@ -57,7 +57,7 @@ const API_ONLY: [&str; 15] = [
     "grant-key",
     "admin-ledger",
     "admin-ledger/verify",
-    "captures",
+    "captures?host=1",
     "destinations",
     "deliveries",
     "principals",

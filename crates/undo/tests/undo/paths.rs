@@ -141,7 +141,7 @@ fn a_call_past_a_limit_is_not_saved() {
         (too_large.recovery(), too_large.obstacle()),
         (Recovery::Unsaved, Some("the limit for a call is 500 MB"))
     );
-    assert_eq!(too_large.summary(), "2 files, 500 MB, none in Git");
+    assert_eq!(too_large.summary(), "2 files, 500 MB, not committed");
     assert!(s.store().save(too_large, &crate::call(), None).is_err());
 
     let late = Plan::of(&[s.delete("b")], &Scope { deadline: Instant::now(), ..s.scope() });
@@ -149,7 +149,7 @@ fn a_call_past_a_limit_is_not_saved() {
     let cut_short = s.plan(&[s.delete(&"x".repeat(300)), s.delete("b")]);
     assert_eq!(
         (cut_short.recovery(), cut_short.summary().as_str()),
-        (Recovery::Unsaved, "at least 1 file, 1 B, none in Git")
+        (Recovery::Unsaved, "at least 1 file, 1 B, not committed")
     );
 }
 
@@ -159,7 +159,7 @@ fn totals_are_put_into_words() {
         ((0, 0, 0, 0), "no file's contents"),
         ((0, 0, 1_999, 0), "staged changes, 1999 B"),
         ((0, 0, 2_500, 2), "2 Git refs, 3 kB"),
-        ((3, 2, 2_499_999, 1), "3 files and 1 Git ref, 2 MB, 2 in Git"),
+        ((3, 2, 2_499_999, 1), "3 files and 1 Git ref, 2 MB, 2 unchanged in Git"),
     ] {
         assert_eq!(Totals { files, in_git, bytes, refs }.to_string(), words);
     }
