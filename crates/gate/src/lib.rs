@@ -41,6 +41,7 @@ mod reminders;
 mod repair;
 mod replaced;
 mod replay;
+mod replay_cache;
 mod replay_report;
 mod replayer;
 mod scripts;

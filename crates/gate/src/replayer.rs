@@ -15,6 +15,7 @@ use crate::decide::{Wanted, decide_for};
 use crate::history::RecordedHistory;
 use crate::record::SNAPSHOT;
 use crate::replay::{agent_of, compare, replay_in, try_to_replay};
+use crate::replay_cache::ReplayCache;
 use crate::{Context, Outcome, Replayed, Session, SessionChange, UnreadableHistory};
 
 /// Give it the calls of each session oldest first. Sessions may be mixed.
@@ -22,6 +23,7 @@ pub struct Replayer<'a> {
     candidate: Candidate<'a>,
     /// By host and session id.
     sessions: HashMap<(String, String), Timeline>,
+    cache: ReplayCache,
 }
 
 #[derive(Default)]
@@ -76,14 +78,19 @@ impl Timeline {
 
 impl<'a> Replayer<'a> {
     pub fn new(agents: &'a [&'a dyn Agent], candidate: &'a Policy, now: Timestamp) -> Self {
-        Self { candidate: Candidate::new(agents, candidate, now), sessions: HashMap::new() }
+        Self {
+            candidate: Candidate::new(agents, candidate, now),
+            sessions: HashMap::new(),
+            cache: ReplayCache::default(),
+        }
     }
 
     /// Trials are taken as over: a replay is for seeing what a policy will do once it is enforced.
     pub fn record(&mut self, entry: &Entry) -> Replayed {
         let candidate @ Candidate { agents, policy, .. } = &self.candidate;
         if !policy.uses_history() {
-            return follow(entry, candidate, &ReplayedSession::new(None), false).0;
+            let alone = || follow(entry, candidate, &ReplayedSession::new(None), false).0;
+            return self.record_out_of_order(entry).unwrap_or_else(alone);
         }
         let name = (entry.host.clone(), entry.session_id.clone().unwrap_or_default());
         let timeline = self.sessions.entry(name).or_default();
@@ -111,9 +118,13 @@ impl<'a> Replayer<'a> {
         if has_history && self.candidate.policy.uses_history() {
             return None;
         }
-        let session = ReplayedSession::new(None);
-        let (replayed, _) = follow(entry, &self.candidate, &session, false);
-        (!session.was_asked.get()).then_some(replayed)
+        let replay = || {
+            let session = ReplayedSession::new(None);
+            let (replayed, _) = follow(entry, &self.candidate, &session, false);
+            (!session.was_asked.get()).then_some(replayed)
+        };
+        // Most other events are not judged at all, which is quicker than looking them up.
+        if Event::named(&entry.event).spec().tool_gate { self.cache.get_or(entry, replay) } else { replay() }
     }
 
     /// Compares the candidate's verdict on a request with the one that it had `before`.

@@ -70,7 +70,7 @@ const OPTIONS: &[(&str, &str, Setting)] = &[
 
 /// The program's options, each by its spellings.
 pub fn options_of(program: &str) -> impl Iterator<Item = (&'static str, Setting)> {
-    let own = OPTIONS.iter().filter(move |(programs, ..)| programs.split(' ').any(|name| name == program));
+    let own = OPTIONS.iter().filter(move |(programs, ..)| programs.split([' ']).any(|name| name == program));
     own.map(|&(_, spellings, setting)| (spellings, setting))
 }
 

@@ -63,6 +63,7 @@ fn ledgers(commands: &mut Commands) {
         ("under `strict`", "--policy strict.toml --state-dir sessions"),
         ("with rules on history", "--policy history.toml --state-dir sessions"),
         ("of nothing but calls", "--state-dir calls"),
+        ("of 1,000 calls over and over", "--state-dir repeats"),
         ("of a transcript of 2,000 and 20,000 calls", "transcript.jsonl"),
     ] {
         commands.time(&named(&format!("`policy replay` {name}"), &format!("hookgate policy replay {arguments}")));

@@ -43,6 +43,8 @@ impl Inputs {
         thread::scope(|scope| {
             scope.spawn(|| write_ledger(&self.folder.join("sessions"), records, Sessions::new().all_events()));
             write_ledger(&self.folder.join("calls"), records, Sessions::new().calls_only());
+            let different: Vec<_> = Sessions::new().calls_only().take(1000).collect();
+            write_ledger(&self.folder.join("repeats"), records, different.into_iter().cycle());
         });
         self.write("transcript.jsonl", transcript(2000 * self.scale));
         self.write("rules.toml", policies::sound(rules));

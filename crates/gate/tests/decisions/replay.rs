@@ -1,4 +1,4 @@
-use hookgate_gate::{Change, Fault, ReplayReport, Replayed, replay};
+use hookgate_gate::{Change, Fault, ReplayReport, Replayed, Replayer, replay};
 use hookgate_model::Verdict::{Allow, Approve, Ask, Deny};
 use hookgate_policy::Policy;
 use jiff::Timestamp;
@@ -25,6 +25,30 @@ fn a_change_names_the_rule_that_came_or_went() {
     assert_eq!(replayed(write(), &closed, &closed), Replayed::Same(Deny));
     let on_trial = allowing(&rule("a", "deny", "path = '~/notes/**'\ntrial_until = 2099-01-01"));
     assert_eq!(replayed(write(), &open, &on_trial), changed(Allow, Deny));
+}
+
+#[test]
+fn a_repeated_call_gets_the_result_that_it_would_get_alone() {
+    let (open, closed) = (allowing(""), allowing(&rule("a", "deny", "command = 'deploy'")));
+    let record = |policy, command| outcome(policy, bash(command)).entry;
+    let allowed = record(&open, "deploy");
+    let mut faulty = allowed.clone();
+    faulty.fault = Some("policy".into());
+    let mut later = allowed.clone();
+    (later.session_id, later.tool_use_id) = (Some("another".into()), Some("another".into()));
+    let changed =
+        Replayed::Changed { before: Allow, after: Deny, rules: vec!["a".into()], action: "run deploy".into() };
+    let cases = [
+        (allowed, changed.clone()),
+        (later, changed),
+        (record(&closed, "deploy"), Replayed::Same(Deny)),
+        (faulty, Replayed::Impossible("it ended in a fault")),
+        (record(&open, "ls"), Replayed::Same(Allow)),
+    ];
+    let mut replayer = Replayer::new(hookgate_agents::ALL, &closed, Timestamp::UNIX_EPOCH);
+    for (entry, expected) in cases.iter().chain(cases.iter().rev()) {
+        assert_eq!(replayer.record(entry), *expected);
+    }
 }
 
 #[test]

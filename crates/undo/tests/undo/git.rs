@@ -81,7 +81,10 @@ fn a_discard_saves_the_selected_files_that_differ() {
         (s.git(&[&back, &checkout("", "", true)]), "unknown: src/b src/c.rs srcs"),
     ]);
     let plan = s.plan(&s.git(&[&reset("unknown")]));
-    assert_eq!((plan.paths(false).count(), plan.summary().as_str()), (3, "7 files and 1 Git ref, 373 B, 2 unchanged in Git"));
+    assert_eq!(
+        (plan.paths(false).count(), plan.summary().as_str()),
+        (3, "7 files and 1 Git ref, 373 B, 2 unchanged in Git")
+    );
     s.sh("git checkout -q .; chmod 600 a; chmod +x srcs; ln -sf srcs link; rm src/b; mkdir src/b");
     s.expect([(s.git(&[&restore(".")]), "saved: a link src/b srcs")]);
     s.sh("echo damaged >.git/index");

@@ -118,7 +118,7 @@ impl Publisher {
     fn of(run: &Run) -> Option<&'static Self> {
         PUBLISHERS.iter().find(|publisher| {
             let mut words = run.words.iter().map(|word| word.text.as_str());
-            publisher.programs.split('|').any(|program| run.program == program)
+            publisher.programs.split(['|']).any(|program| run.program == program)
                 && publisher.subcommand.split_terminator(' ').all(|wanted| words.next() == Some(wanted))
                 && (run.program != "ruby" || run.options.iter().any(|option| option.value.as_deref() == Some("httpd")))
         })
