@@ -113,3 +113,11 @@ fn after_a_secret_has_ended_the_turn_only_a_person_starts_the_next() {
     let typed = in_session(&session, prompt("go on"));
     assert_eq!((typed.answer.stance, typed.changes), (Stance::Neutral, vec![SessionChange::Drop("0".into())]));
 }
+
+#[test]
+fn a_message_that_a_rule_refuses_is_not_relayed_with_its_secret_redacted() {
+    let rule = crate::rule("a", "deny", "events = ['UserPromptSubmit']\nfield = { prompt = '*merger*' }");
+    let policy = policy(&format!("include = ['standard']\noutput = {{ redact = true }}\n{rule}"));
+    let told = kept(&outcome(&policy, monitored(&format!("merger {}", fake_token())))).text;
+    assert!(!told.contains("merger"), "{told}");
+}

@@ -153,3 +153,19 @@ fn a_placeholder_in_a_command_is_replayed_as_one_word() {
     let no_deploys = allowing(&rule("a", "deny", "command = 'deploy'"));
     assert_eq!(replayed(bash(&format!("deploy {token} {token}")), &no_deploys, &no_deploys), Replayed::Same(Deny));
 }
+
+#[test]
+fn reports_on_parts_add_up_to_the_report_on_the_whole() {
+    let changed = Replayed::Changed { before: Allow, after: Deny, rules: vec!["a".into()], action: "run a".into() };
+    let report = |times| {
+        let mut report = ReplayReport::default();
+        for replayed in [changed.clone(), Replayed::Same(Allow), Replayed::Impossible("why")] {
+            (0..times).for_each(|_| report.add(replayed.clone()));
+        }
+        report
+    };
+    let mut sum = report(2);
+    sum.absorb(report(3));
+    assert_eq!(json!(sum), json!(report(5)));
+    assert_eq!((sum.evaluated, sum.changed, sum.not_evaluated), (10, 5, 5));
+}

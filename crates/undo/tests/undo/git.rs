@@ -208,3 +208,24 @@ fn a_discard_reaches_into_a_submodule() {
     s.expect([(s.git(&[&reset("HEAD")]), "saved:")]);
     assert!(s.planned(&s.git(&[&GitStep::Remove { paths: words("sub") }])).ends_with("sub/a sub/b"));
 }
+
+#[test]
+fn an_undo_that_only_moves_a_branch_can_be_undone() {
+    let s = Scratch::with(HISTORY);
+    let id = s.save(&s.git(&[&delete_ref("refs/heads/one")]));
+    s.sh("git branch -f one main");
+    let log = s.sh("git reflog one --format=%gs");
+    let done = s.undo(id);
+    assert_eq!(s.sh("git log -1 --format=%s one"), "one\n");
+    assert!(s.sh("git reflog one --format=%gs").ends_with(&log));
+    s.undo(done.saved_as.unwrap());
+    assert_eq!(s.sh("git log -1 --format=%s one"), "two\n");
+    s.sh("git branch -qD one");
+    assert_eq!(s.undo(id).refs, ["refs/heads/one"]);
+}
+
+#[test]
+fn a_git_object_past_the_limit_is_not_saved() {
+    let s = Scratch::with(&format!("{HISTORY}; truncate -s 25165825 large; git add large; rm large"));
+    assert_eq!(s.plan(&s.git(&[&reset("HEAD")])).obstacle(), Some("the limit for one Git object is 25 MB"));
+}

@@ -58,3 +58,32 @@ fn a_saved_folder_takes_the_place_of_a_link_and_one_file_brings_its_folders() {
     s.undo(id);
     assert_eq!(s.sh("ls ../outside; find d -type f | sort"), "d/b\nd/e/a\n");
 }
+
+#[test]
+fn an_undo_saves_nothing_from_behind_a_link_that_it_replaces() {
+    let s = Scratch::with("mkdir d ../outside; echo 1 >d/a; echo theirs >../outside/a");
+    let id = s.remove("d");
+    s.sh("ln -s ../outside d");
+    let (header, _) = s.store().manifest(s.undo(id).saved_as.unwrap()).unwrap();
+    assert_eq!((header.totals.files, header.totals.bytes), (1, 0));
+    assert_eq!(s.sh("cat d/a ../outside/a"), "1\ntheirs\n");
+}
+
+#[test]
+fn a_folder_gets_its_mode_back() {
+    let s = Scratch::with("mkdir -m 700 d");
+    let id = s.remove("d");
+    s.sh("mkdir d");
+    s.undo(id);
+    assert_eq!(s.sh("find d -perm 700"), "d\n");
+}
+
+#[test]
+fn a_call_is_restored_from_the_copies_of_several_earlier_calls() {
+    let s = Scratch::with("echo first >a; echo second >b; echo third >c");
+    for name in ["b", "a"] {
+        s.save(&[s.delete(name)]);
+    }
+    s.undo(s.remove("*"));
+    assert_eq!(s.sh("cat a b c"), "first\nsecond\nthird\n");
+}

@@ -1,6 +1,7 @@
 //! Getting past a rule: grants, adjustments, narrow exceptions, and what the ledger says of prompts.
 
 mod approval;
+mod bounds;
 mod described;
 mod exceptions;
 mod managed;
