@@ -3,7 +3,7 @@
 use crate::words::is_among;
 use std::collections::BTreeSet;
 
-use aho_corasick::{AhoCorasick, BuildError};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 
 use crate::alphabet::is_base64;
 use crate::private_keys::FULL_LINE;
@@ -62,6 +62,9 @@ pub fn has_generated_word(text: &str) -> bool {
     })
 }
 
+/// The library would choose a DFA, and building that for a value that repeats itself takes time quadratic in its length.
+const LONGEST_FOR_A_DFA: usize = 256;
+
 /// Values to look for in many texts. Each text is read once, however many values there are.
 pub struct Needles {
     values: Vec<String>,
@@ -72,7 +75,9 @@ pub struct Needles {
 impl Needles {
     pub fn new<'v>(values: impl IntoIterator<Item = &'v String>) -> Result<Self, BuildError> {
         let values: Vec<_> = BTreeSet::from_iter(values).into_iter().cloned().collect();
-        Ok(Self { searcher: AhoCorasick::new(&values)?, missing: (0..values.len()).collect(), values })
+        let kind = values.iter().any(|value| value.len() > LONGEST_FOR_A_DFA).then_some(AhoCorasickKind::ContiguousNFA);
+        let searcher = AhoCorasick::builder().kind(kind).build(&values)?;
+        Ok(Self { searcher, missing: (0..values.len()).collect(), values })
     }
 
     /// Whether the text holds any of the values. Nothing is marked as found.
@@ -93,5 +98,16 @@ impl Needles {
 
     pub fn are_all_found(&self) -> bool {
         self.missing.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_value_that_repeats_itself_is_found() {
+        let (value, other) = ("27a3608bfce6595de3".repeat(50_000), "absent".to_owned());
+        let mut needles = super::Needles::new([&value, &other]).unwrap();
+        needles.search(format!("password={value}").as_bytes());
+        assert_eq!([needles.is_found(&value), needles.is_found(&other)], [true, false]);
     }
 }
