@@ -13,7 +13,10 @@ use crate::table::{Table, median, milliseconds};
 
 /// Parts of paths, with the reason that the routes which have one are left out.
 const NOT_TIMED: [(&[&str], &str); 5] = [
-    (&["/host/v1/terminal", "/requests/", "/host/v1/requests", "/principals/"], "they need a sign-on provider"),
+    (
+        &["/host/v1/terminal", "/requests/", "/host/v1/requests", "/principals/", "/account"],
+        "they need a sign-on provider",
+    ),
     (&["/v1/traces", "/destinations/", "/deliveries/"], "they need another server to send to"),
     (&["/originals/", "/versions"], "they read one stored output, or the versions of one rewritten record"),
     (&["/acknowledge", "/revoke", "/groups", "/group", "/leave", "/destinations"], "as POST, they change a few rows"),
@@ -63,8 +66,7 @@ const API_ONLY: [&str; 15] = [
     "principals",
     "tokens",
 ];
-const PAGES_ONLY: [&str; 10] =
-    ["", "policy", "policy/1", "policy/2", "replay", "lint", "alerts", "admin", "sign-on", "account"];
+const PAGES_ONLY: [&str; 9] = ["", "policy", "policy/1", "policy/2", "replay", "lint", "alerts", "admin", "sign-on"];
 
 pub struct Routes<'a> {
     servers: &'a [Server<'a>; 2],
