@@ -1,5 +1,6 @@
 //! The routes to time.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use hookgate_ledger::RecordId;
@@ -126,11 +127,13 @@ impl<'a> Routes<'a> {
         self.begin("Their console");
         let sign_in = |server: &Server| (String::new(), format!("token={}", server.admin_token));
         self.time("POST /sign-in", "", sign_in);
+        // The server limits sign-ins, so all pages share one.
+        let cookies = HashMap::from(self.servers.each_ref().map(|server| {
+            let reply = server.send("POST /sign-in", "", &sign_in(server).1);
+            (&server.url, reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned())
+        }));
         for page in PAGES_ONLY.iter().chain(VIEWS.iter().filter(|path| !path.contains("/export"))) {
-            self.time(&format!("GET /{page}"), "", |server| {
-                let reply = server.send("POST /sign-in", "", &sign_in(server).1);
-                (reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned(), String::new())
-            });
+            self.time(&format!("GET /{page}"), "", |server| (cookies[&server.url].clone(), String::new()));
         }
     }
 
