@@ -196,6 +196,8 @@ fn main() {
     fs::write(bench.path("hookgate"), fs::read(HOOKGATE).unwrap()).unwrap();
     fs::set_permissions(bench.path("hookgate"), fs::metadata(HOOKGATE).unwrap().permissions()).unwrap();
     installed.words[0] = bench.path("hookgate").into();
+    // Copying has read the whole file, which can leave it in large pages too.
+    page_in_afresh(HOOKGATE);
     bench.compare("A mix of calls", vec![localised, standard(), installed, large], &mix, 100);
     bench.dialects(&mix);
     if !peers().is_empty() {
