@@ -66,6 +66,8 @@ const NAMES: &str = "sessionId>session_id agentId>agent_id agentType>agent_type 
     transcriptPath>transcript_path response>last_assistant_message";
 /// Copilot starts this one by itself.
 const BUILT_IN_SERVER: &str = "github-mcp-server";
+/// Each reading of an MCP tool's name repeats the whole name, so without a limit the work would grow with its square.
+const MAX_HYPHENS: usize = 64;
 
 fn fields(fields: &mut Fields, files: &dyn ClientFiles) -> Result<(), RequestError> {
     if fields.contains_key("hook_event_name") {
@@ -123,7 +125,11 @@ fn searched_paths(input: &Value) -> Vec<String> {
 /// settles it, the call is judged under every reading.
 fn mcp_calls(sent: Sent<'_>) -> Result<Vec<Translated>, RequestError> {
     let split = |(at, _)| sent.tool.get(..at).zip(sent.tool.get(at + 1..));
-    let mut readings: Vec<(&str, &str)> = sent.tool.match_indices('-').filter_map(split).collect();
+    let mut readings: Vec<(&str, &str)> =
+        sent.tool.match_indices('-').filter_map(split).take(MAX_HYPHENS + 1).collect();
+    if readings.len() > MAX_HYPHENS {
+        return Err(RequestError::Unclear(format!("the tool's name has more than the limit of {MAX_HYPHENS} hyphens")));
+    }
     if readings.is_empty() {
         return Ok(vec![Translated::new(sent.tool, sent.input)]);
     }

@@ -362,3 +362,16 @@ fn the_manual_has_each_agents_current_table() {
         assert!(page.contains(&table), "paste this into docs/agents.md:\n\n{table}");
     }
 }
+
+#[test]
+fn a_tool_name_with_too_many_readings_is_refused() {
+    let scratch = Scratch::new();
+    let refusal_with = |hyphens: usize| {
+        let mut sent = shell(&scratch, "copilot", "ls");
+        sent.payload["toolName"] = format!("{}list", "a-".repeat(hyphens)).into();
+        sent.payload["toolArgs"] = json!({});
+        refusal(&scratch, "copilot", &sent)
+    };
+    assert_eq!(refusal_with(64), None);
+    assert!(refusal_with(65).unwrap().contains("more than the limit of 64 hyphens"));
+}
