@@ -26,7 +26,10 @@ const DEFAULT_PASSWORDS: &str = "password passw0rd p@ssw0rd p@ssword secret post
 /// indent and escape the lines.
 pub fn needles_of(value: &str) -> Vec<String> {
     let text = value.replace("\\n", "\n");
-    let runs = text.split(|c: char| !u8::try_from(c).is_ok_and(is_base64)).filter(|_| text.contains('\n'));
+    if !text.contains('\n') {
+        return vec![value.to_owned()];
+    }
+    let runs = text.split(|c: char| !u8::try_from(c).is_ok_and(is_base64));
     // In a diff, `+` marks an added line.
     let lines = runs.map(|run| run.trim_start_matches('+')).filter(|run| run.len() >= FULL_LINE);
     let lines: Vec<_> = lines.map(str::to_owned).collect();
@@ -103,6 +106,12 @@ impl Needles {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_long_value_of_many_parts_on_one_line_is_one_needle() {
+        let value = "27a3608bfce6595.".repeat(500_000);
+        assert_eq!(super::needles_of(&value), [value]);
+    }
+
     #[test]
     fn a_long_value_that_repeats_itself_is_found() {
         let (value, other) = ("27a3608bfce6595de3".repeat(50_000), "absent".to_owned());
