@@ -47,6 +47,7 @@ fn a_repeated_call_gets_the_result_that_it_would_get_alone() {
     ];
     let mut replayer = Replayer::new(hookgate_agents::ALL, &closed, Timestamp::UNIX_EPOCH);
     for (entry, expected) in cases.iter().chain(cases.iter().rev()) {
+        assert_eq!(replayer.record_out_of_order(entry).as_ref(), Some(expected));
         assert_eq!(replayer.record(entry), *expected);
     }
 }
