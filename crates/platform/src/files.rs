@@ -59,7 +59,8 @@ pub fn write_atomic(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<(
     draft.write_all(bytes)?;
     set_access(draft.as_file(), path.metadata().ok(), readers)?;
     draft.as_file().sync_all()?;
-    draft.persist(&path)?;
+    // Closed first: Linux refuses to start a program that is open for writing.
+    draft.into_temp_path().persist(&path)?;
     Ok(())
 }
 
